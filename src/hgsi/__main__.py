@@ -1,0 +1,3 @@
+from hgsi.cli import run
+
+run()

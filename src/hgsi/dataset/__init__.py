@@ -1,0 +1,1 @@
+"""From genes to training data: pairs, splits, tokens, windows and shards."""

@@ -1,0 +1,1 @@
+"""Genomes and their annotation: reading, downloading and checking them."""

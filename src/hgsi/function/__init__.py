@@ -1,0 +1,1 @@
+"""Protein function from a hierarchy of classes, after Golzari and Jalili's VR-BFDT."""

@@ -1,0 +1,128 @@
+"""Users' proteins and their features, from FASTA, coding sequences or a ready-made table."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from Bio.Data.IUPACData import protein_letters
+from Bio.Seq import translate
+from Bio.SeqUtils.ProtParam import ProteinAnalysis
+from Bio.SeqUtils.ProtParamData import kd
+
+from hgsi.errors import HgsiError
+from hgsi.files import read_text
+from hgsi.function.text import (
+    MISSING,
+    check_count,
+    parse_numbers,
+    parse_rows,
+    read_lines,
+    refuse,
+    split_fields,
+)
+from hgsi.genome.fasta import read_fasta
+
+# As Ensembl, NCBI and UniProt write it. The last match wins: Ensembl's symbol follows its gene id.
+GENE_IN_HEADER = re.compile(r"^>(\S+).*\b(?:gene_symbol:|gene[:=]|GN=)([^\s\]]+)", re.MULTILINE)
+UNCOMMON = str.maketrans("", "", "BJOUXZ*")
+TERMINUS = 30  # residues: about a signal or transit peptide
+MEMBRANE_SPAN = 19
+MEMBRANE_HYDROPATHY = 1.6  # Kyte and Doolittle's threshold for a window of that width
+
+
+@dataclass
+class Proteins:
+    features: pd.DataFrame  # indexed by name
+    genes: list[str]
+    sequences: list[str] = field(default_factory=list)
+
+
+def read_proteins(path: Path) -> Proteins:
+    text = read_text(path)
+    check_count(path, text.count("\n>") + 1)
+    genes = dict(GENE_IN_HEADER.findall(text))
+    sequences = {name: letters.decode().upper() for name, letters in read_fasta(path)}
+    for name, sequence in sequences.items():
+        if foreign := re.search(r"[^A-Z*]", sequence):
+            raise HgsiError(f"{path}: {name} holds {foreign[0]!r}, which is not an amino acid")
+    if all(re.fullmatch(r"[ACGTUN]+", sequence) for sequence in sequences.values()):
+        raise HgsiError(f"{path} holds nucleotides, not proteins")
+    return _from_sequences(path, sequences, [genes.get(name, name) for name in sequences])
+
+
+def read_cds(path: Path) -> Proteins:
+    """Translate a table of `id`, `gene` and `seq`, in which "-" may mark splice junctions."""
+    cells = _read_table(path)
+    if absent := sorted({"id", "gene", "seq"} - set(cells)):
+        raise HgsiError(f"{path} has no column named {absent[0]}")
+    coding = cells["seq"].str.replace("-", "").str.upper().str.replace("U", "T")
+    refuse(path, coding[~coding.str.fullmatch("[ACGTNRYSWKMBDHV]+")], "is not DNA")
+    refuse(path, coding[coding.str.len() % 3 > 0], "is not a whole number of codons")
+    refuse(path, cells["id"][cells["id"].duplicated()], "is listed twice")
+    sequences = {name: translate(bases) for name, bases in zip(cells["id"], coding, strict=True)}
+    return _from_sequences(path, sequences, _genes(cells["gene"], cells["id"]))
+
+
+def read_features(path: Path) -> Proteins:
+    """Names come first, then features and an optional `gene`. Mostly numbers means numeric."""
+    cells = _read_table(path)
+    names = cells.pop(cells.columns[0])
+    refuse(path, names[names.duplicated()], "is listed twice")
+    genes = cells.pop("gene") if "gene" in cells else names
+    features: dict[object, object] = {}
+    for name, column in cells.items():
+        given = ~column.isin(MISSING)
+        numeric = 2 * pd.to_numeric(column, errors="coerce").count() > given.sum()
+        features[name] = parse_numbers(path, column) if numeric else column.where(given).to_numpy()
+    return Proteins(pd.DataFrame(features, names.tolist()), _genes(genes, names))
+
+
+def sequence_features(sequence: str) -> dict[str, float]:
+    """Composition, physical chemistry, and signs of targeting peptides and membrane spans."""
+    whole = ProteinAnalysis(sequence)
+    counts = whole.count_amino_acids()
+    helix, turn, sheet = whole.secondary_structure_fraction()
+    hydropathy = np.array([kd[residue] for residue in sequence])
+    span = min(MEMBRANE_SPAN, len(sequence))
+    windows = np.convolve(hydropathy, np.ones(span), "valid") / span
+    return {
+        "length": len(sequence),
+        "molecular_weight": whole.molecular_weight(),
+        "isoelectric_point": whole.isoelectric_point(),
+        "charge": whole.charge_at_pH(7) / len(sequence),
+        "aromaticity": whole.aromaticity(),
+        "instability": whole.instability_index(),
+        "helix": helix,
+        "turn": turn,
+        "sheet": sheet,
+        "hydropathy": hydropathy.mean(),
+        "peak_hydropathy": windows.max(),
+        "membrane_fraction": (windows > MEMBRANE_HYDROPATHY).mean(),
+        "n_terminal_hydropathy": hydropathy[:TERMINUS].mean(),
+        "c_terminal_hydropathy": hydropathy[-TERMINUS:].mean(),
+        "n_terminal_charge": ProteinAnalysis(sequence[:TERMINUS]).charge_at_pH(7),
+        **{f"fraction_{residue}": counts[residue] / len(sequence) for residue in protein_letters},
+    }
+
+
+def _from_sequences(path: Path, sequences: dict[str, str], genes: list[str]) -> Proteins:
+    # Biopython's scales cover only the twenty common residues.
+    common = {name: sequence.translate(UNCOMMON) for name, sequence in sequences.items()}
+    for name, sequence in common.items():
+        if not sequence:
+            raise HgsiError(f"{path}: {name} has no known amino acid")
+    features = pd.DataFrame(map(sequence_features, common.values()), list(common))
+    return Proteins(features, genes, list(common.values()))
+
+
+def _read_table(path: Path) -> pd.DataFrame:
+    header, *rows = read_lines(path)
+    delimiter = "\t" if "\t" in header[1] else ","
+    (names,) = split_fields(path, [header], delimiter, '"')
+    return parse_rows(path, rows, names, delimiter, '"')
+
+
+def _genes(genes: "pd.Series[str]", names: "pd.Series[str]") -> list[str]:
+    return genes.mask(genes.isin(MISSING), names).tolist()

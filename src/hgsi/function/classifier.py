@@ -1,6 +1,7 @@
 """VR-BFDT, as one tree or a bagged forest, with scikit-learn's interface."""
 
 from collections.abc import Iterator
+from itertools import product
 from typing import Self
 
 import numpy as np
@@ -21,9 +22,9 @@ from hgsi.function.tree import Route, Tree
 Table = pd.DataFrame | NDArray[np.floating]
 
 MOST_LEAVES = 2_000
-TREE_BETAS = (0.1, 0.2, 0.3, 0.4, 0.5)
-TREE_LEVELS = (0.001, 0.01, 0.05, 0.125, 0.25, 0.5, 1.0)
-FOREST_BETAS = (0.15, 0.25, 0.35)
+# What `tune` tries: betas, smallest leaves and levels of the F-test.
+TREE_GRID = (0.1, 0.2, 0.3, 0.4, 0.5), (2,), (0.001, 0.01, 0.05, 0.125, 0.25, 0.5, 1.0)
+FOREST_GRID = (0.2, 0.3), (2, 10), (1.0,)
 FOREST_SCORES = 512
 FOREST_FEATURES_TRIED = 32
 PILOT_TREES = 12
@@ -85,22 +86,21 @@ class FuzzyTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def tune(
         self, features: Table, labels: Labels, valid_features: Table, valid_labels: Labels
     ) -> Self:
-        """Set `beta` and `level` to those with the best average precision on validation data."""
-        betas, levels = (TREE_BETAS, TREE_LEVELS) if self.trees == 1 else (FOREST_BETAS, (1.0,))
+        """Set `beta`, `smallest_leaf` and `level` to what scores best on the validation data."""
+        betas, leaves, levels = TREE_GRID if self.trees == 1 else FOREST_GRID
         pilot = clone(self).set_params(trees=min(self.trees, PILOT_TREES), level=1.0)
         results = {}
-        for beta in betas:
-            grown = pilot.set_params(beta=beta).fit(features, labels).trees_
+        for beta, leaf in product(betas, leaves):
+            grown = pilot.set_params(beta=beta, smallest_leaf=leaf).fit(features, labels).trees_
             for level in levels:
                 pilot.trees_ = [(tree.pruned(level), bag) for tree, bag in grown]
-                results[beta, level] = pilot.score(valid_features, valid_labels)
-        self.beta, self.level = max(results, key=results.__getitem__)
-        self.validation_score_: float = results[self.beta, self.level]
+                results[beta, leaf, level] = pilot.score(valid_features, valid_labels)
+        self.beta, self.smallest_leaf, self.level = max(results, key=results.__getitem__)
         return self
 
     def predict_proba(self, features: Table) -> Floats:
         """Protein by class: the mean of the leaves, weighted by the protein's mass in each."""
-        check_is_fitted(self, "trees_")
+        check_is_fitted(self)
         scores = np.zeros((len(self.classes_), len(features)), np.float32)
         for _, _, masses, means in self._leaves(features):
             scores += means @ masses
@@ -122,7 +122,7 @@ class FuzzyTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
         `columns` has a row for each protein, listing the classes to explain.
         """
-        check_is_fitted(self, "trees_")
+        check_is_fitted(self)
         heaviest = np.full(columns.shape, -1, np.float32)
         winners = np.zeros(columns.shape, int)
         rules: list[tuple[Tree, Route]] = []

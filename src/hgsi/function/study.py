@@ -35,6 +35,7 @@ class Study:
         summary = {
             "trees": self.model.trees,
             "beta": self.model.beta,
+            "smallest_leaf": self.model.smallest_leaf,
             "level": self.model.level,
             "classes": len(self.model.classes_),
             "test_proteins": len(self.labels),

@@ -1,0 +1,1 @@
+"""Stems that unaligned RNAs share, pseudoknots included, after Elyasaf and colleagues."""

@@ -66,13 +66,13 @@ def inputs(tmp_path, monkeypatch):
             for i in range(30)
         ]
         Path(f"{part}.arff").write_text(HEADER + "".join(rows))
-    fasta, pairs, table = "", "id\tgene\tchrom\tseq\tlabel\n", "name,gene,oil,kind\n"
+    fasta, pairs, table = "", "id\tgene\tsymbol\tseq\tlabel\n", "name,gene,oil,kind\n"
     for gene in range(40):
         whole = "M" + "".join(random.choice(list("KRDESG" if gene % 2 else "LIVFAG"), 60))
         for name, protein in [(f"short{gene}", whole[:40]), (f"long{gene}", whole)]:
             bases = "".join(CODONS[residue] for residue in protein)
-            fasta += f">{name} pep gene:ENSG{gene}.1 gene_symbol:G{gene}\n{protein}*\n"
-            pairs += f"{name}\tG{gene}\t1\t{bases[:20]}-{bases[20:]}TAA\t\n"
+            fasta += f">{name} pep gene:E{gene} gene_symbol:G{gene}\n{protein}*\n"
+            pairs += f"{name}\tE{gene}\tG{gene}\t{bases[:20]}-{bases[20:]}TAA\t\n"
             table += f"{name},G{gene},{protein.count('L') if gene % 7 else 'NA'},{protein[1]}\n"
     terms = "".join(f"G{gene}\tGO:{3 if gene % 2 else 2}\n" for gene in range(36))
     files = {"proteins.fa": fasta, "pairs.tsv": pairs, "features.csv": table, "terms.tsv": terms}
@@ -134,7 +134,7 @@ def test_cds_give_predictions_with_base_rates_rules_and_a_section(monkeypatch):
     best = table.drop_duplicates("protein")
     odd = best["gene"].str[1:].astype(int) % 2 == 1
     assert (odd == (best["name"] == "nucleus")).all()
-    assert set(best["gene"][best["part"] == "unannotated"]) == {"G36", "G37", "G38", "G39"}
+    assert set(best["gene"][best["part"] == "unannotated"]) == {"E36", "E37", "E38", "E39"}
     assert (best["annotated"] == (best["part"] == "test")).all()
     assert best["rule"].str.contains(r"^\w+ [<>] ").all()
     assert (table["rule_contribution"] <= table["score"]).all()
@@ -164,10 +164,22 @@ def test_isoforms_and_copies_stay_in_one_part_and_count_once(seed):
     proteins.sequences[4] = proteins.sequences[0]
     known = read_annotations(Path("terms.tsv"), ontology)
     table = from_annotations(proteins, ontology, known, 5, seed).proteins
-    assert (table.groupby(table["gene"].replace("G2", "G0"))["part"].nunique() == 1).all()
+    assert (table.groupby(table["gene"].replace("E2", "E0"))["part"].nunique() == 1).all()
     counted = table[table["counted"]]
     assert counted["protein"].str.startswith("long").all()
     assert counted["part"].value_counts().to_dict() == {"train": 21, "valid": 7, "test": 7}
+
+
+def test_versions_and_uniprot_isoforms_match_their_annotations():
+    names = [name for i in range(20) for name in (f"G{i}.1", f"sp|G{i}-2|NAME_HUMAN")]
+    Path("proteins.fa").write_text("".join(f">{n}\nM{'K' * i}\n" for i, n in enumerate(names)))
+    ontology = read_obo(Path("go.obo"))
+    known = read_annotations(Path("terms.tsv"), ontology)
+    parts = from_annotations(
+        read_proteins(Path("proteins.fa")), ontology, known, 5, 0
+    ).proteins.part
+    assert list(parts[::2]) == list(parts[1::2])
+    assert set(parts) == {"train", "valid", "test"}
 
 
 def test_gaf_negations_aliases_and_obsolete_terms():

@@ -13,7 +13,7 @@ from sklearn.utils.validation import check_is_fitted
 from tqdm import trange
 
 from hgsi.errors import HgsiError
-from hgsi.function.encoding import Encoding
+from hgsi.function.encoding import Encoding, check_size
 from hgsi.function.hierarchy import Floats, Hierarchy, Labels
 from hgsi.function.metrics import average_precision
 from hgsi.function.splits import SplitSearch, label_components
@@ -60,7 +60,7 @@ class FuzzyTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     def fit(self, features: Table, labels: ArrayLike) -> Self:
         table, labels = pd.DataFrame(features), np.asarray(labels, bool)
-        self._check(len(table), labels)
+        self.check(table, labels)
         proteins, forest = len(labels), self.trees > 1
         random = np.random.default_rng(self.seed)
         self.classes_ = np.array(self.hierarchy.classes)
@@ -138,6 +138,21 @@ class FuzzyTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         heaviest /= len(self.trees_)
         return [texts[winner] for winner in winners.flat], heaviest.ravel()
 
+    def check(self, table: pd.DataFrame, labels: Labels) -> None:
+        """Refuse settings or data that `fit` cannot use."""
+        if not (self.trees >= 1 and self.beta >= 0 and self.smallest_leaf >= 1):
+            raise HgsiError("trees and smallest_leaf must be at least 1, and beta at least 0")
+        check_size(table, FOREST_SCORES if self.trees > 1 else 0)
+        proteins, classes = len(table), self.hierarchy.classes
+        if labels.shape != (proteins, len(classes)):
+            raise HgsiError(f"labels must be {proteins} proteins by {len(classes)} classes")
+        if proteins < 2 or not labels.any():
+            raise HgsiError("training needs at least two proteins, and a class below the roots")
+        members = np.ascontiguousarray(labels.T)
+        for parent, child in self.hierarchy.edges():
+            if (members[child] > members[parent]).any():
+                raise HgsiError(f"a protein has {classes[child]} but not {classes[parent]}")
+
     def _describe(self, tree: Tree, route: Route) -> str:
         conditions = [self.encoding_.describe(*condition) for condition in tree.conditions(route)]
         return " and ".join(conditions) or "always"
@@ -151,16 +166,3 @@ class FuzzyTreeClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
             trained = trained * bag
             trained /= trained.sum(axis=1, keepdims=True)
             yield tree, list(leaves), masses, self.labels_.T @ trained.T
-
-    def _check(self, proteins: int, labels: Labels) -> None:
-        if not (self.trees >= 1 and self.beta >= 0 and self.smallest_leaf >= 1):
-            raise HgsiError("trees and smallest_leaf must be at least 1, and beta at least 0")
-        classes = self.hierarchy.classes
-        if labels.shape != (proteins, len(classes)):
-            raise HgsiError(f"labels must be {proteins} proteins by {len(classes)} classes")
-        if proteins < 2 or not labels.any():
-            raise HgsiError("training needs at least two proteins, and a class below the roots")
-        members = np.ascontiguousarray(labels.T)
-        for parent, child in self.hierarchy.edges():
-            if (members[child] > members[parent]).any():
-                raise HgsiError(f"a protein has {classes[child]} but not {classes[parent]}")

@@ -34,18 +34,12 @@ class Encoding:
         self.indicators = [
             (name, value) for name, values in self.categories.items() for value in values
         ]
-        width = len(self.numeric) + len(self.indicators)
-        if not 0 < width <= MOST_FEATURES or len(table) * (width + scores) > MOST_CELLS:
-            raise HgsiError(
-                f"{len(table):,} proteins by {width + scores:,} features: the limits are 1 to "
-                f"{MOST_FEATURES:,} features (a category counts as one) and {MOST_CELLS:,} cells"
-            )
         values = self._numbers(table)
         self.means = values.mean().fillna(0).to_numpy()
         # An infinite scale silences a feature that training never saw vary.
         self.scales = np.where(values.max() > values.min(), values.std(ddof=0), np.inf)
 
-        self.loadings = np.empty((0, width), np.float32)
+        self.loadings = np.empty((0, len(self.means)), np.float32)
         self.scored: list[str] = []
         counts = labels.sum(axis=0)
         appeal = np.sqrt(counts) * (1 - counts / len(labels)) * (counts >= 5)
@@ -82,6 +76,16 @@ class Encoding:
         if np.isinf(numbers).any():
             raise HgsiError("a feature holds an infinite value")
         return pd.DataFrame(numbers)
+
+
+def check_size(table: pd.DataFrame, scores: int) -> None:
+    nominal = table.select_dtypes(exclude="number")
+    width = table.shape[1] - nominal.shape[1] + int(nominal.nunique().sum())
+    if not 0 < width <= MOST_FEATURES or len(table) * (width + scores) > MOST_CELLS:
+        raise HgsiError(
+            f"{len(table):,} proteins by {width + scores:,} features: the limits are 1 to "
+            f"{MOST_FEATURES:,} features (a category counts as one) and {MOST_CELLS:,} cells"
+        )
 
 
 def _tamed(features: Floats) -> Floats:

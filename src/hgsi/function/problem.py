@@ -69,10 +69,11 @@ def from_annotations(
 ) -> Problem:
     """Split annotated genes 3:1:1, and keep the classes that training has enough members of."""
     path, annotations = known
-    table = pd.DataFrame({"protein": proteins.features.index, "gene": proteins.genes})
+    table = pd.DataFrame({"protein": proteins.features.index})
+    table["gene"] = [genes[0] for genes in proteins.genes]
     subjects = [
-        [alias for name in names for alias in _aliases(name) if alias in annotations]
-        for names in zip(table["protein"], table["gene"], strict=True)
+        [alias for name in [protein, *genes] for alias in _aliases(name) if alias in annotations]
+        for protein, genes in zip(table["protein"], proteins.genes, strict=True)
     ]
     table["classes"] = pd.Series(subjects).map(
         lambda names: frozenset().union(*(annotations[name] for name in names)) - ROOTS
@@ -119,6 +120,6 @@ def _groups(proteins: Proteins, subjects: list[list[str]]) -> list[int]:
     linked = DisjointSet(range(len(subjects)))
     first: dict[str, int] = {}
     for row, names in enumerate(subjects):
-        for key in [proteins.genes[row], *names, *proteins.sequences[row : row + 1]]:
+        for key in [proteins.genes[row][0], *names, *proteins.sequences[row : row + 1]]:
             linked.merge(row, first.setdefault(key, row))
     return [linked[row] for row in range(len(subjects))]

@@ -24,8 +24,10 @@ from hgsi.function.text import (
 )
 from hgsi.genome.fasta import read_fasta
 
-# As Ensembl, NCBI and UniProt write it. The last match wins: Ensembl's symbol follows its gene id.
-GENE_IN_HEADER = re.compile(r"^>(\S+).*\b(?:gene_symbol:|gene[:=]|GN=)([^\s\]]+)", re.MULTILINE)
+HEADER = re.compile(r"^>\s*(\S+)(.*)", re.MULTILINE)
+# As Ensembl, NCBI and UniProt write it.
+GENE_IN_HEADER = re.compile(r"\b(?:gene_symbol:|gene[:=]|GN=)([^\s\]]+)")
+GENE_COLUMNS = ["gene", "symbol"]
 UNCOMMON = str.maketrans("", "", "BJOUXZ*")
 TERMINUS = 30  # residues: about a signal or transit peptide
 MEMBRANE_SPAN = 19
@@ -35,21 +37,21 @@ MEMBRANE_HYDROPATHY = 1.6  # Kyte and Doolittle's threshold for a window of that
 @dataclass
 class Proteins:
     features: pd.DataFrame  # indexed by name
-    genes: list[str]
+    genes: list[list[str]]  # each protein's gene, then any other names of that gene
     sequences: list[str] = field(default_factory=list)
 
 
 def read_proteins(path: Path) -> Proteins:
     text = read_text(path)
     check_count(path, text.count("\n>") + 1)
-    genes = dict(GENE_IN_HEADER.findall(text))
+    genes = {name: GENE_IN_HEADER.findall(rest) for name, rest in HEADER.findall(text)}
     sequences = {name: letters.decode().upper() for name, letters in read_fasta(path)}
     for name, sequence in sequences.items():
         if foreign := re.search(r"[^A-Z*]", sequence):
             raise HgsiError(f"{path}: {name} holds {foreign[0]!r}, which is not an amino acid")
     if all(re.fullmatch(r"[ACGTUN]+", sequence) for sequence in sequences.values()):
         raise HgsiError(f"{path} holds nucleotides, not proteins")
-    return _from_sequences(path, sequences, [genes.get(name, name) for name in sequences])
+    return _from_sequences(path, sequences, [genes.get(name) or [name] for name in sequences])
 
 
 def read_cds(path: Path) -> Proteins:
@@ -62,21 +64,20 @@ def read_cds(path: Path) -> Proteins:
     refuse(path, coding[coding.str.len() % 3 > 0], "is not a whole number of codons")
     refuse(path, cells["id"][cells["id"].duplicated()], "is listed twice")
     sequences = {name: translate(bases) for name, bases in zip(cells["id"], coding, strict=True)}
-    return _from_sequences(path, sequences, _genes(cells["gene"], cells["id"]))
+    return _from_sequences(path, sequences, _genes(cells, cells["id"]))
 
 
 def read_features(path: Path) -> Proteins:
-    """Names come first, then features and an optional `gene`. Mostly numbers means numeric."""
+    """Names come first. A column of mostly numbers is numeric, so a slip in it is refused."""
     cells = _read_table(path)
     names = cells.pop(cells.columns[0])
     refuse(path, names[names.duplicated()], "is listed twice")
-    genes = cells.pop("gene") if "gene" in cells else names
     features: dict[object, object] = {}
-    for name, column in cells.items():
+    for name, column in cells.drop(columns=GENE_COLUMNS, errors="ignore").items():
         given = ~column.isin(MISSING)
         numeric = 2 * pd.to_numeric(column, errors="coerce").count() > given.sum()
         features[name] = parse_numbers(path, column) if numeric else column.where(given).to_numpy()
-    return Proteins(pd.DataFrame(features, names.tolist()), _genes(genes, names))
+    return Proteins(pd.DataFrame(features, names.tolist()), _genes(cells, names))
 
 
 def sequence_features(sequence: str) -> dict[str, float]:
@@ -107,7 +108,7 @@ def sequence_features(sequence: str) -> dict[str, float]:
     }
 
 
-def _from_sequences(path: Path, sequences: dict[str, str], genes: list[str]) -> Proteins:
+def _from_sequences(path: Path, sequences: dict[str, str], genes: list[list[str]]) -> Proteins:
     # Biopython's scales cover only the twenty common residues.
     common = {name: sequence.translate(UNCOMMON) for name, sequence in sequences.items()}
     for name, sequence in common.items():
@@ -124,5 +125,9 @@ def _read_table(path: Path) -> pd.DataFrame:
     return parse_rows(path, rows, names, delimiter, '"')
 
 
-def _genes(genes: "pd.Series[str]", names: "pd.Series[str]") -> list[str]:
-    return genes.mask(genes.isin(MISSING), names).tolist()
+def _genes(cells: pd.DataFrame, names: "pd.Series[str]") -> list[list[str]]:
+    """A protein of no stated gene is a gene of its own."""
+    return [
+        [gene for gene in genes if gene not in MISSING] or [name]
+        for name, genes in zip(names, cells.filter(GENE_COLUMNS).to_numpy(), strict=True)
+    ]

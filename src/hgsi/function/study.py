@@ -23,8 +23,10 @@ class Study:
     def __init__(self, problem: Problem, trees: int, seed: int) -> None:
         self.problem = problem
         self.model = FuzzyTreeClassifier(problem.hierarchy, trees, seed=seed)
+        everything = problem.examples("train", "valid")
+        self.model.check(*everything)  # before minutes go on tuning
         self.model.tune(*problem.examples("train"), *problem.examples("valid"))
-        self.model.fit(*problem.examples("train", "valid"))
+        self.model.fit(*everything)
         features, self.labels = problem.examples("test")
         self.scores = self.model.predict_proba(features)
         self.baseline = np.broadcast_to(self.model.base_rates_, self.scores.shape)

@@ -14,7 +14,7 @@ from hgsi.cli.options import INPUT, INPUT_OR_STDIN, OUTPUT, seed_option
 @click.option("--arcs", type=OUTPUT, help="Arc diagram (.png, .svg or .pdf).")
 @click.option("--section", type=OUTPUT, help="Report section; the table and diagram go beside it.")
 @click.option("--sites", type=INPUT, help="Use windows around these BED6 sites; FASTA is a genome.")
-@click.option("--flank", type=click.IntRange(min=1), default=60, help="Bases each side of a site.")
+@click.option("--flank", type=click.IntRange(min=1), default=50, help="Bases each side of a site.")
 @click.option(
     "-k",
     "--support",

@@ -35,7 +35,7 @@ def match_probabilities(odds: Floats) -> tuple[Floats, float]:
 def entry_weights(rows: int, columns: int) -> Floats:
     """An alignment starts near both 5' ends, or anywhere when there are flanks."""
     near_end = 0.5 ** np.arange(max(rows, columns)) / 2
-    return np.add(np.outer(near_end[:rows], near_end[:columns]), 1 / (rows * columns)) / 2
+    return np.asarray((np.outer(near_end[:rows], near_end[:columns]) + 1 / (rows * columns)) / 2)
 
 
 def _sweep(odds: Floats, entry: Floats) -> tuple[Floats, Floats]:

@@ -32,7 +32,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     log.handlers = [logging.StreamHandler()]
     log.setLevel(logging.INFO)
     try:
-        return int(hgsi.main(argv, "hgsi", standalone_mode=False) or 0)
+        arguments = list(sys.argv[1:] if argv is None else argv)
+        return int(hgsi.main(arguments, "hgsi", standalone_mode=False, obj=arguments) or 0)
     except click.ClickException as error:
         error.show()
         return error.exit_code

@@ -1,0 +1,166 @@
+"""Commands that train, test and run models."""
+
+from pathlib import Path
+
+import click
+
+from hgsi.cli.options import (
+    INPUT,
+    INPUT_FOLDER,
+    INPUT_OR_STDIN,
+    OUTPUT,
+    OUTPUT_FOLDER,
+    gpus_option,
+    models_option,
+    part_option,
+    refuse_overwriting,
+    seed_option,
+    threads_option,
+)
+
+
+@click.command()
+@click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
+@click.argument("split_file", metavar="SPLIT", type=INPUT)
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The .safetensors file to write.")
+@click.option(
+    "--backbone", default="horizon", help="horizon, fcn, tcn, gru, lstm, transformer or spliceai."
+)
+@click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
+@click.option("--checkpoint-seconds", type=float, default=120, help="Time between checkpoints.")
+@gpus_option
+@threads_option
+@click.pass_obj
+def train(
+    arguments: list[str],
+    folder: Path,
+    split_file: Path,
+    output: Path,
+    backbone: str,
+    settings: tuple[str, ...],
+    checkpoint_seconds: float,
+    gpus: int,
+    threads: int | None,
+) -> None:
+    """Train a backbone. If it is stopped, the same command carries on."""
+    from hgsi.dataset.shards import Dataset
+    from hgsi.dataset.splits import Split
+    from hgsi.inference.calibration import finish
+    from hgsi.training.distributed import training_device
+    from hgsi.training.fit import fit
+    from hgsi.training.settings import parse_assignments
+
+    given, dataset = parse_assignments(settings), Dataset(folder)
+    split = Split.load(dataset, split_file)
+    checkpoint = output.with_name(f"{output.name}.checkpoint")
+    with training_device(gpus, threads, arguments) as device:
+        if device is None:
+            return
+        model = fit(dataset, split, backbone, given, device, checkpoint, checkpoint_seconds)
+        if model is not None:
+            finish(model, dataset, split, device)
+            model.save(output)
+            checkpoint.unlink(missing_ok=True)
+
+
+@click.command()
+@click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
+@click.argument("split_file", metavar="[SPLIT]", type=INPUT, required=False)
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The JSON file to write.")
+@click.option("--model", default="human", help='A model file, or "lookup" for the baseline.')
+@seed_option
+@gpus_option
+@threads_option
+def evaluate(
+    folder: Path,
+    split_file: Path | None,
+    output: Path,
+    model: str,
+    seed: int,
+    gpus: int,
+    threads: int | None,
+) -> None:
+    """Measure a model on a split's test part, or without a split, on a whole dataset."""
+    from hgsi.dataset.shards import Dataset
+    from hgsi.dataset.splits import Split, all_test
+    from hgsi.evaluation.evaluate import evaluate_lookup, evaluate_model
+    from hgsi.files import write_json
+    from hgsi.hardware import one_device
+    from hgsi.inference.predictor import Predictor
+    from hgsi.models.loading import load_models
+
+    dataset = Dataset(folder)
+    split = Split.load(dataset, split_file) if split_file else all_test(dataset)
+    if model == "lookup":
+        result = evaluate_lookup(dataset, split, seed)
+    else:
+        with one_device(gpus, threads) as device:
+            result = evaluate_model(Predictor(load_models([model]), device), dataset, split, seed)
+    write_json(output, result)
+    for name, metric in result["metrics"].items():
+        click.echo("{:18} {value:.4f} ({low:.4f}-{high:.4f})".format(name, **metric), err=True)
+
+
+@click.command()
+@click.argument("fasta", type=INPUT_OR_STDIN)
+@click.option("-o", "--output", type=OUTPUT, default="-", help="The BED file to write.")
+@models_option
+@click.option(
+    "--threshold", type=click.FloatRange(0, 1), default=0.5, help="The lowest probability to call."
+)
+@click.option("--strand", type=click.Choice(["+", "-", "both"]), default="both")
+@click.option("--region", "regions", multiple=True, help="CONTIG or CONTIG:START-END, 1-based.")
+@click.option("--regions", "bed", type=INPUT, help="A BED file of regions.")
+@click.option("--bigwig", metavar="PREFIX", type=OUTPUT, help="Also write probability tracks.")
+@click.option("--spsc", type=OUTPUT, help="Also write splice scores for minimap2 --spsc.")
+@part_option
+@gpus_option
+@threads_option
+def predict(
+    fasta: Path,
+    output: Path,
+    models: tuple[str, ...],
+    threshold: float,
+    strand: str,
+    regions: tuple[str, ...],
+    bed: Path | None,
+    bigwig: Path | None,
+    spsc: Path | None,
+    part: tuple[int, int] | None,
+    gpus: int,
+    threads: int | None,
+) -> None:
+    """Find donors and acceptors in a FASTA file.
+
+    With a junction model, write each spliced sequence with "-" at its junctions.
+    """
+    from hgsi.genome.regions import parse_region, read_bed
+    from hgsi.hardware import one_device
+    from hgsi.inference.predict import predict_junctions, predict_sites
+    from hgsi.inference.predictor import Predictor
+    from hgsi.models.loading import load_models
+
+    for path in (output, spsc):
+        refuse_overwriting(path, fasta, *map(Path, models))
+    wanted = [*map(parse_region, regions), *(read_bed(bed) if bed else [])]
+    if bed and not wanted:
+        raise click.UsageError(f"{bed} lists no regions")
+    with one_device(gpus, threads) as device:
+        predictor = Predictor(load_models(models), device)
+        if predictor.task == "site":
+            strands = "+-" if strand == "both" else strand
+            predict_sites(predictor, fasta, output, threshold, strands, wanted, part, bigwig, spsc)
+        elif wanted or part or bigwig or spsc or strand == "-":
+            raise click.UsageError("regions, strands and tracks need a site model")
+        else:
+            predict_junctions(predictor, fasta, output, threshold)
+
+
+@click.command()
+@click.argument("name")
+@click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder to write.")
+def pretrained(name: str, output: Path) -> None:
+    """Save a pretrained ESM from Hugging Face, for machines without internet."""
+    from hgsi.models.transformer import save_pretrained
+
+    save_pretrained(name, output)

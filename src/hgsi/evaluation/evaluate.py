@@ -1,0 +1,96 @@
+"""Measuring a model, or the lookup baseline, on a test set."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack
+from typing import Any
+
+import numpy as np
+
+from hgsi.dataset import overlap
+from hgsi.dataset.example import CHANNELS, site_labels
+from hgsi.dataset.shards import Dataset
+from hgsi.dataset.splits import Split, gene_numbers
+from hgsi.errors import HgsiError
+from hgsi.evaluation.metrics import Measured, Tally
+from hgsi.inference.calibration import Labelled, labelled_scores
+from hgsi.inference.predictor import Predictor, Span
+from hgsi.provenance import versions
+
+FORMAT_VERSION = 1
+
+
+def evaluate_model(
+    predictor: Predictor, dataset: Dataset, split: Split, seed: int
+) -> dict[str, Any]:
+    (model,) = predictor.models
+    if model.task != dataset.task:
+        raise HgsiError(f"a {model.task} model cannot be tested on a {dataset.task} dataset")
+    inputs = model.provenance.get("inputs", {})
+    if inputs.get("dataset") == dataset.sha256 and inputs["split"] != split.sha256:
+        raise HgsiError("the model was trained on another split of this data, test part included")
+    scores = labelled_scores(predictor, dataset, split.test)
+    about = {
+        "method": model.network.title,
+        "parameters": sum(weight.numel() for weight in model.network.parameters()),
+        "model": {"sha256": model.sha256, "settings": model.network.settings} | model.provenance,
+    }
+    return about | _measure(scores, model.thresholds, dataset, split, seed)
+
+
+def evaluate_lookup(dataset: Dataset, split: Split, seed: int) -> dict[str, Any]:
+    """Call a site wherever the 10 + 10 bases around a training site recur. It learns nothing."""
+    known = overlap.collect(map(overlap.site_keys, dataset.examples(split.train)))
+
+    def scores() -> Iterator[Labelled]:
+        for example in dataset.examples(split.test):
+            _, start, end = Span.of(example)
+            keys = overlap.context_keys(example.bases)[start:end, None]
+            found = overlap.contains(
+                known, overlap.with_channel(keys, np.arange(dataset.channels) > 0)
+            )
+            logits = np.where(found, np.float32(1), np.float32(-1))
+            yield logits, site_labels(example.labels[start:end], dataset.channels)
+
+    return {"method": "Lookup", "parameters": 0} | _measure(scores(), None, dataset, split, seed)
+
+
+def _measure(
+    scores: Iterable[Labelled],
+    dynamic: list[float] | None,
+    dataset: Dataset,
+    split: Split,
+    seed: int,
+) -> dict[str, Any]:
+    with ExitStack() as stack:
+        tallies = [stack.enter_context(Tally()) for _ in range(dataset.channels)]
+        for gene, (logits, labels) in zip(gene_numbers(dataset)[split.test], scores, strict=True):
+            for channel, tally in enumerate(tallies):
+                tally.add(logits[:, channel], labels[:, channel], gene)
+        # One seed gives every channel the same samples of genes, so that they can be averaged.
+        measured = [
+            tally.measure({"fixed": 0.0, "dynamic": threshold}, seed)
+            for tally, threshold in zip(tallies, dynamic or [0.0] * len(tallies), strict=True)
+        ]
+    return {
+        "format": FORMAT_VERSION,
+        "task": dataset.task,
+        "split": {"method": split.method} | split.summary,
+        "metrics": _with_intervals(measured),
+        "channels": {
+            name: each.values | {"curve": {"recall": each.recall, "precision": each.precision}}
+            for name, each in zip(CHANNELS[dataset.task], measured, strict=True)
+        },
+        "inputs": {"dataset": dataset.sha256, "split": split.sha256},
+        "seed": seed,
+        "versions": versions(),
+    }
+
+
+def _with_intervals(channels: list[Measured]) -> dict[str, dict[str, float]]:
+    """Each metric's mean over the channels, and its 95% interval."""
+    metrics = {}
+    for name in channels[0].values:
+        low, high = np.percentile(np.mean([each.draws[name] for each in channels], 0), [2.5, 97.5])
+        value = np.mean([each.values[name] for each in channels])
+        metrics[name] = {"value": float(value), "low": float(low), "high": float(high)}
+    return metrics

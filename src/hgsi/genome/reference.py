@@ -1,0 +1,140 @@
+"""Random access to a genome, however its FASTA is stored."""
+
+import os
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+import pysam
+
+from hgsi.errors import HgsiError
+from hgsi.files import STANDARD_STREAM, atomic, open_output
+from hgsi.genome.alphabet import Bases, decode, encode, foreign_letter, padded_slice
+from hgsi.genome.contigs import ContigNames
+from hgsi.genome.fasta import read_bases
+
+IN_MEMORY = 32 << 20
+
+
+class Sequences(Protocol):
+    """Named sequences that can be read in any order."""
+
+    lengths: dict[str, int]
+
+    def read(self, name: str, start: int, end: int) -> Bases: ...
+
+    def close(self) -> None: ...
+
+
+class Spool:
+    """Sequences that came as a stream: kept in memory while small, and then in a temporary file."""
+
+    def __init__(self, pieces: Iterable[tuple[str, Bases]]) -> None:
+        self._file = tempfile.SpooledTemporaryFile(IN_MEMORY)  # noqa: SIM115
+        self._offsets: dict[str, int] = {}
+        self.lengths: dict[str, int] = {}
+        try:
+            for name, bases in pieces:
+                self._offsets.setdefault(name, self._file.tell())
+                self.lengths[name] = self.lengths.get(name, 0) + self._file.write(bases.data)
+        except BaseException:
+            self.close()
+            raise
+
+    def read(self, name: str, start: int, end: int) -> Bases:
+        self._file.seek(self._offsets[name] + start)
+        return np.frombuffer(self._file.read(end - start), np.uint8)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Indexed:
+    """A plain or bgzipped FASTA with a samtools index."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._file = pysam.FastaFile(str(path))
+        self.lengths = dict(zip(self._file.references, self._file.lengths, strict=True))
+
+    def read(self, name: str, start: int, end: int) -> Bases:
+        try:
+            letters = self._file.fetch(name, start, end).encode()
+        except (OSError, ValueError) as error:
+            raise HgsiError(f"{self._path} is damaged, or its index is wrong: {error}") from error
+        if letter := foreign_letter(letters):
+            raise HgsiError(f"{self._path}: {name} holds {letter!r}, which is not a nucleotide")
+        return encode(letters)
+
+    def close(self) -> None:
+        self._file.close()
+
+
+class Reference:
+    """A genome. It is read through its index if it can have one, and else copied to a spool."""
+
+    def __init__(self, source: Path | Sequences) -> None:
+        if isinstance(source, Path):
+            source = Indexed(source) if ensure_index(source) else Spool(read_bases(source))
+        self._source = source
+        self.lengths = source.lengths
+        self.names = ContigNames(self.lengths)
+
+    def resolve(self, name: str) -> str | None:
+        return self.names.resolve(name)
+
+    def fetch(self, name: str, start: int, end: int) -> Bases:
+        """Bases `start` to `end`, 0-based, and unknown beyond the contig's ends."""
+        first, last = (min(max(edge, 0), self.lengths[name]) for edge in (start, end))
+        inside = self._source.read(name, first, last) if first < last else np.empty(0, np.uint8)
+        return padded_slice(inside, start - first, end - first)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._source.close()
+
+
+def each_contig(path: Path) -> Iterator[Reference]:
+    """Stream a FASTA as one-contig genomes. Each is closed when the next is asked for."""
+    for _, pieces in groupby(read_bases(path), itemgetter(0)):
+        with Reference(Spool(pieces)) as contig:
+            yield contig
+
+
+def write_indexed(source: Path, path: Path) -> None:
+    with open_output(path) as file:
+        for name, pieces in groupby(read_bases(source), itemgetter(0)):
+            # One line a contig needs no rewrapping, and the index still finds any base at once.
+            file.write(f">{name}\n")
+            file.writelines(decode(bases) for _, bases in pieces)
+            file.write("\n")
+    if not ensure_index(path):
+        raise HgsiError(
+            f"{path} cannot be indexed: it must not be compressed, or hold empty contigs"
+        )
+
+
+def ensure_index(path: Path) -> bool:
+    """Write the index beside the FASTA if it is missing or stale, and say whether there is one."""
+    if path == STANDARD_STREAM or not path.is_file():
+        return False
+    index, blocks = Path(f"{path}.fai"), Path(f"{path}.gzi")
+    if index.exists() and index.stat().st_mtime >= path.stat().st_mtime:
+        return blocks.exists() or path.suffix not in (".gz", ".bgz")
+    if os.access(path.parent, os.W_OK):
+        # samtools refuses plain gzip and ragged lines, which the spool can still read.
+        with suppress(pysam.SamtoolsError), atomic(index) as scratch:
+            new_blocks = scratch.with_name(blocks.name)
+            pysam.faidx(str(path), "--fai-idx", str(scratch), "--gzi-idx", str(new_blocks))
+            if "duplicate" in "".join(pysam.faidx.get_messages() or ""):
+                raise HgsiError(f"{path}: two sequences have the same name")
+            if new_blocks.exists():
+                new_blocks.replace(blocks)
+    return index.exists() and index.stat().st_mtime >= path.stat().st_mtime

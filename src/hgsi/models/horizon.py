@@ -1,0 +1,149 @@
+"""Horizon-wise prediction with a learnt tokeniser. docs/horizon.md draws the design."""
+
+from typing import Any, ClassVar
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from hgsi.genome.alphabet import UNKNOWN
+from hgsi.models.backbone import Backbone, Output
+from hgsi.models.layers import Convolution, one_hot, real_positions
+from hgsi.models.resampling import REACH, Resampler
+
+MOTIF = 11  # bases that the first layer reads
+FRAMES = 3
+TOKEN = 12  # bases
+FAR = 4  # tokens in each position of the coarsest level
+BLUR = 0.8
+
+
+class Block(nn.Module):
+    def __init__(self, width: int, kernel: int, dilation: int, dropout: float) -> None:
+        super().__init__()
+        self.norm = nn.LayerNorm(width)
+        self.convolution = Convolution(width, width, kernel, dilation)
+        self.dropout = nn.Dropout(dropout)
+        self.mix = nn.Linear(width, width)
+        nn.init.zeros_(self.mix.weight)
+
+    def forward(self, features: Tensor, lengths: Tensor | None) -> Tensor:
+        # Unlike ReLU, SiLU adds no sharp edges for the coarse grid to alias.
+        active = functional.silu(self.convolution(masked(self.norm(features), lengths)))
+        change: Tensor = self.mix(self.dropout(active))
+        return features + change
+
+
+class Stack(nn.ModuleList):
+    """Residual blocks whose dilation doubles. Padding comes out as zeros."""
+
+    def __init__(self, width: int, kernel: int, layers: int, dropout: float) -> None:
+        super().__init__(Block(width, kernel, 2**layer, dropout) for layer in range(layers))
+        self.reach = kernel // 2 * (2**layers - 1)
+
+    def forward(self, features: Tensor, lengths: Tensor | None) -> Tensor:
+        for block in self:
+            features = block(features, lengths)
+        return masked(features, lengths)
+
+
+class Horizon(Backbone):
+    title = "Horizon"
+    recipe: ClassVar[dict[str, Any]] = {
+        "optimiser": "muon",
+        "learning_rate": 4e-3,
+        "batch_size": 8,
+        "warmup_steps": 60,
+        "decay_share": 0.7,
+        "weight_decay": 0.05,
+        "clip_norm": 0.02,
+        "site_share": 0.7,
+        "antisense_share": 0.05,
+    }
+    period = TOKEN * FAR
+    training_window = 1536
+
+    def __init__(
+        self,
+        channels: int,
+        stem: int = 32,
+        frame: int = 16,
+        hidden: int = 64,
+        near_layers: int = 3,
+        far_layers: int = 3,
+        dropout: float = 0.0,
+    ) -> None:
+        super().__init__()
+        self.motifs = nn.Linear(4 * MOTIF, stem)
+        self.codons = Convolution(stem, stem, 3, dilation=FRAMES)
+
+        self.codon_grid = Resampler(TOKEN // FRAMES, BLUR)
+        self.into_frames = nn.Linear(stem, frame)
+        self.frames = Stack(frame, 5, 2, dropout)
+        self.from_frames = nn.Linear(frame, hidden)
+
+        self.token_grid = Resampler(TOKEN, BLUR)
+        self.into_tokens = nn.Linear(stem, hidden)
+        self.near = Stack(hidden, 3, near_layers, dropout)
+        self.far_grid = Resampler(FAR, BLUR)
+        self.far = Stack(hidden, 5, far_layers, dropout)
+        self.joined = Stack(hidden, 3, 1, dropout)
+        self.norm = nn.LayerNorm(hidden)
+
+        self.from_tokens = nn.Linear(hidden, stem)
+        self.from_stem = nn.Linear(stem, stem)
+        self.head = Output(stem, channels)
+        self.region_head, self.frame_head = nn.Linear(hidden, 2), nn.Linear(frame, 1)
+
+        tokens = self.frames.reach + self.near.reach + self.joined.reach + 2 * REACH + 1
+        tokens += FAR * (self.far.reach + 2 * REACH + 1)
+        self.context = TOKEN * tokens + MOTIF // 2 + FRAMES
+
+    def logits(self, bases: Tensor, lengths: Tensor) -> Tensor:
+        rows, width = bases.shape
+        bases = functional.pad(bases, (0, -width % self.period), value=UNKNOWN)
+        # Every row is read up to a whole period. Only rows shorter than that need masks.
+        periods = -(-lengths // self.period)
+        ragged = int(periods.min()) * self.period < bases.shape[1]
+
+        def sizes(unit: int, copies: int = 1) -> Tensor | None:
+            return (periods * (self.period // unit)).repeat_interleave(copies) if ragged else None
+
+        stem = self._stem(bases.where(real_positions(lengths, bases.shape[1]), UNKNOWN), sizes(1))
+
+        # The three reading frames pass through the same layers, each as a row of its own.
+        frames = self.codon_grid.down(stem.view(rows, -1, FRAMES * stem.shape[2]))
+        frames = self.into_frames(frames.unflatten(2, (FRAMES, -1))).transpose(1, 2).flatten(0, 1)
+        frames = self.frames(frames, sizes(TOKEN, FRAMES)).unflatten(0, (rows, FRAMES))
+
+        tokens = self.into_tokens(self.token_grid.down(stem)) + self.from_frames(
+            frames.logsumexp(1)
+        )
+        tokens = self.near(tokens, sizes(TOKEN))
+        far = masked(self.far_grid.down(tokens) / 2, sizes(self.period))
+        tokens = tokens + self.far_grid.up(self.far(far, sizes(self.period)) - far)
+        tokens = self.norm(self.joined(tokens, sizes(TOKEN)))
+
+        features = self.token_grid.up(masked(self.from_tokens(tokens), sizes(TOKEN)))
+        logits: Tensor = self.head(features.add_(self.from_stem(stem)).relu_())
+        if self.training:
+            regions = self.region_head(tokens).repeat_interleave(TOKEN, dim=1)
+            starts = (
+                self.frame_head(frames).transpose(1, 2).repeat_interleave(TOKEN // FRAMES, dim=1)
+            )
+            logits = torch.cat([logits, regions, starts.flatten(1, 2)], dim=2)
+        return logits[:, :width]
+
+    def _stem(self, bases: Tensor, lengths: Tensor | None) -> Tensor:
+        letters = one_hot(
+            functional.pad(bases, (MOTIF // 2, MOTIF // 2), value=UNKNOWN), centred=True
+        )
+        windows = letters.flatten(1).unfold(1, 4 * MOTIF, 4).contiguous()
+        motifs = masked(self.motifs(windows).relu_(), lengths)
+        return masked(motifs + self.codons(motifs).relu_(), lengths)
+
+
+def masked(features: Tensor, lengths: Tensor | None) -> Tensor:
+    if lengths is None:
+        return features
+    return features * real_positions(lengths, features.shape[1])[..., None]

@@ -1,0 +1,19 @@
+"""What a result was made from."""
+
+import hashlib
+import platform
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+from hgsi import __version__
+
+
+def file_sha256(path: Path) -> str:
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def versions() -> dict[str, Any]:
+    libraries = {name: version(name) for name in ("numpy", "polars", "torch")}
+    return {"hgsi": __version__, "python": platform.python_version(), **libraries}

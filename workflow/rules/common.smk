@@ -1,0 +1,124 @@
+"""Paths and functions that the rules share."""
+
+import json
+import shlex
+import sys
+
+from snakemake.settings.types import DeploymentMethod
+
+RESULTS = Path(config["results"])
+ENVIRONMENT = str(ROOT / "envs/hgsi.yaml")
+
+if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
+    HGSI = f"PYTHONPATH={shlex.quote(str(ROOT / 'src'))} python -m hgsi"
+else:
+    HGSI = f"{shlex.quote(sys.executable)} -m hgsi"
+
+# Snakemake cannot see changes to the package. Raise a stage's number when its output changes.
+VERSIONS = {"pairs": 1, "dataset": 1, "split": 1, "train": 1, "evaluate": 1, "report": 1}
+
+ENSEMBL = config["ensembl"]
+RELEASE = ".".join(str(ENSEMBL[key]) for key in ("species", "build", "release") if ENSEMBL[key])
+MIRROR = shlex.quote(ENSEMBL["mirror"] or "")
+EXAMPLE = ROOT / "resources/example"
+if config["example"]:
+    GENOME, ANNOTATION = EXAMPLE / "genome.fa.gz", EXAMPLE / "annotation.gtf.gz"
+else:
+    GENOME = config["genome"] or f"resources/{RELEASE}.fa.gz"
+    ANNOTATION = config["annotation"] or f"resources/{RELEASE}.gtf.gz"
+PAIRS = config["pairs"] or RESULTS / "junction/pairs.tsv"
+INDEXED_GENOME = RESULTS / "genome/genome.fa"
+
+# A run is a task on a split. "reproduction" is the paper's split with nothing changed.
+RUNS = [f"junction/{split}" for split in config["junction"]["splits"]]
+if not config["junction"]["backbones"]:
+    RUNS = []
+if config["site"]["backbones"] and (config["genome"] or not config["pairs"]):
+    RUNS.append("site/unseen")
+PAPER_BACKBONES = ["spliceai", "tcn", "fcn", "lstm", "gru", "transformer"]
+PAPER_SEED = 42
+
+
+wildcard_constraints:
+    task="junction|site",
+    split="unseen|paper|reproduction",
+    backbone="(?!lookup)[a-z0-9]+",
+    part=r"\d+",
+
+
+def memory(megabytes):
+    """Ask for as much again on each retry."""
+    return lambda wildcards, attempt: megabytes * attempt
+
+
+def options(values):
+    """Command-line words for those values that are set."""
+    return [f"--{name}={value}" for name, value in values.items() if value not in (None, "")]
+
+
+def seed(wildcards):
+    return PAPER_SEED if wildcards.split == "reproduction" else config["seed"]
+
+
+def split_options(wildcards):
+    if wildcards.split != "unseen":
+        return options({"method": "paper", "seed": seed(wildcards)})
+    parts = {part: ",".join(map(str, names)) for part, names in config["unseen"].items()}
+    return options(parts | {"seed": seed(wildcards)})
+
+
+def configured(wildcards):
+    settings = config[wildcards.task]["settings"]
+    return settings.get("all", {}) | settings.get(wildcards.backbone, {})
+
+
+def gpus(wildcards):
+    return int(configured(wildcards).get("gpus", config["gpus"]))
+
+
+def training_settings(wildcards):
+    settings = {"seed": seed(wildcards)} | configured(wildcards)
+    settings.pop("gpus", None)
+    if wildcards.split == "reproduction":
+        settings = {"seed": PAPER_SEED}
+    if wildcards.backbone == "transformer" and not settings.get("start_from"):
+        name = config["pretrained"]
+        if name and not Path(name).is_dir():
+            name = f"resources/pretrained/{name}"
+        settings["pretrained"] = name
+    return settings
+
+
+def training_options(wildcards):
+    return [
+        f"--set={key}={value if isinstance(value, str) else json.dumps(value)}"
+        for key, value in sorted(training_settings(wildcards).items())
+    ]
+
+
+def starting_weights(wildcards):
+    settings = training_settings(wildcards)
+    return model_files([settings.get("start_from"), settings.get("pretrained")])
+
+
+def model_files(names):
+    """Those of the models that are files, which a rule must wait for."""
+    return [name for name in names if name not in (None, "human", "spliceai")]
+
+
+def run_metrics(wildcards):
+    backbones = config[wildcards.task]["backbones"]
+    if wildcards.split == "reproduction":
+        backbones = PAPER_BACKBONES
+    folder = RESULTS / wildcards.task / wildcards.split / "metrics"
+    return [folder / f"{method}.json" for method in [*backbones, "lookup"]]
+
+
+def report_sections(wildcards):
+    if wildcards.page == "reproduce-paper":
+        folders = ["junction/statistics", "junction/reproduction"]
+    else:
+        folders = ["junction/statistics"] * any(run.startswith("junction") for run in RUNS) + RUNS
+        folders += ["function"] * bool(config["function"]["ontology"])
+        folders += ["motifs"] * bool(config["motifs"]["fasta"] or config["motifs"]["sites"])
+    return [RESULTS / folder / "section.json" for folder in folders]

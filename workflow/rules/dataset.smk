@@ -1,0 +1,82 @@
+"""From a genome and its annotation to datasets and their splits."""
+
+
+rule pairs:
+    input:
+        genome=GENOME,
+        annotation=ANNOTATION,
+    output:
+        pairs=RESULTS / "junction/pairs.tsv",
+        summary=RESULTS / "junction/pairs.json",
+    log:
+        RESULTS / "logs/pairs.log",
+    conda:
+        ENVIRONMENT
+    threads: 2
+    resources:
+        mem_mb=memory(4000),
+        runtime=60,
+    params:
+        version=VERSIONS["pairs"],
+    shell:
+        "{HGSI} pairs {input.genome:q} {input.annotation:q} -o {output.pairs:q}"
+        " --summary {output.summary:q} 2> {log:q}"
+
+
+rule shards:
+    input:
+        PAIRS,
+    output:
+        directory(RESULTS / "junction/dataset"),
+    log:
+        RESULTS / "logs/shards.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(4000),
+        runtime=60,
+    params:
+        version=VERSIONS["dataset"],
+    shell:
+        "{HGSI} shards {input:q} -o {output:q} 2> {log:q}"
+
+
+rule genes:
+    input:
+        genome=GENOME,
+        annotation=ANNOTATION,
+    output:
+        directory(RESULTS / "site/dataset"),
+    log:
+        RESULTS / "logs/genes.log",
+    conda:
+        ENVIRONMENT
+    threads: 2
+    resources:
+        mem_mb=memory(4000),
+        runtime=60,
+    params:
+        version=VERSIONS["dataset"],
+    shell:
+        "{HGSI} genes {input.genome:q} {input.annotation:q} -o {output:q} 2> {log:q}"
+
+
+rule split:
+    input:
+        RESULTS / "{task}/dataset",
+    output:
+        RESULTS / "{task}/{split}/split.json",
+    log:
+        RESULTS / "logs/{task}/{split}/split.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(4000),
+        runtime=60,
+    params:
+        options=split_options,
+        version=VERSIONS["split"],
+    shell:
+        "{HGSI} split {input:q} {params.options:q} -o {output:q} 2> {log:q}"

@@ -1,0 +1,41 @@
+"""Downloads are local rules, because compute nodes often have no internet."""
+
+for kind, ending in {"genome": "fa.gz", "annotation": "gtf.gz"}.items():
+
+    rule:
+        name:
+            f"download_{kind}"
+        output:
+            f"resources/{RELEASE}.{ending}",
+        log:
+            RESULTS / f"logs/download_{kind}.log",
+        localrule: True
+        conda:
+            ENVIRONMENT
+        threads: 1
+        resources:
+            mem_mb=memory(500),
+            runtime=600,
+        params:
+            kind=kind,
+            # Not the mirror: changing it changes no file, and must not start everything again.
+            release=options({key: value for key, value in ENSEMBL.items() if key != "mirror"}),
+        shell:
+            "{HGSI} download {params.kind} {params.release:q} --mirror={MIRROR} -o {output:q}"
+            " 2>&1 | tee {log:q} >&2"
+
+
+rule download_pretrained:
+    output:
+        directory("resources/pretrained/{name}"),
+    log:
+        RESULTS / "logs/pretrained/{name}.log",
+    localrule: True
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(8000),
+        runtime=600,
+    shell:
+        "{HGSI} pretrained {wildcards.name:q} -o {output:q} 2>&1 | tee {log:q} >&2"

@@ -18,6 +18,7 @@ from hgsi.training.settings import Training
 # Windows are sorted by length in pools of this many batches: enough to leave little padding,
 # and few enough that batches differ from epoch to epoch.
 POOL = 32
+CUT_SHARE = 0.06
 
 
 class Row(NamedTuple):
@@ -116,8 +117,8 @@ class AroundSites:
         )
         if rng.random() < self._settings.antisense_share:
             labels = row.labels[::-1] >> OPPOSITE_SHIFT & SITES
-            return Row(reverse_complement(row.bases), labels, row.window)
-        return row
+            row = Row(reverse_complement(row.bases), labels, row.window)
+        return _cut_short(row, rng) if rng.random() < CUT_SHARE else row
 
 
 def make_sampler(dataset: Dataset, part: Numbers, network: Backbone, settings: Training) -> Sampler:
@@ -146,3 +147,12 @@ def micro_batches(rows: list[Row], most_bases: int, device: torch.device) -> Ite
 def _row(dataset: Dataset, number: int, window: Window) -> Row:
     example, read = dataset[number], slice(window.first, window.last)
     return Row(example.bases[read], example.labels[read], window)
+
+
+def _cut_short(row: Row, rng: np.random.Generator) -> Row:
+    """Make one end unknown, as it is for users' short sequences and at gaps in an assembly."""
+    cut = rng.integers(len(row.bases))
+    lost = slice(cut, None) if 2 * cut > len(row.bases) else slice(cut)
+    bases, labels = row.bases.copy(), row.labels.copy()
+    bases[lost], labels[lost] = UNKNOWN, 0
+    return Row(bases, labels, row.window)

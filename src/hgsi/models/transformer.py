@@ -48,7 +48,7 @@ class Transformer(TokenBackbone):
                 "intermediate_size": 4 * hidden,
                 "num_hidden_layers": layers,
                 "num_attention_heads": heads,
-                "hidden_dropout_prob": dropout,
+                "hidden_dropout_prob": float(dropout),
                 "attention_probs_dropout_prob": 0.0,
                 "max_position_embeddings": window + PAD + 1,
                 "position_embedding_type": "rotary",
@@ -86,7 +86,7 @@ def _load(pretrained: str, dropout: float) -> Any:
         encoder, loading = EsmModel.from_pretrained(
             pretrained,
             add_pooling_layer=False,
-            hidden_dropout_prob=dropout,
+            hidden_dropout_prob=float(dropout),
             dtype="float32",
             output_loading_info=True,
         )

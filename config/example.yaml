@@ -1,6 +1,7 @@
 # The embedded example: `make demo`, or `hgsi workflow --example --cores 2`.
 
 example: true
+results: results/example
 note: >-
   This is the example: 10 Mb of human chromosomes 20 and X, with models shrunk to train in seconds and
   a Transformer that is not pretrained. It shows the workflow, not what the methods can do.

@@ -1,7 +1,33 @@
-# Every rule's environment: `snakemake --software-deployment-method conda`.
+# Every rule's environment under `snakemake --software-deployment-method conda`.
 channels:
   - conda-forge
   - nodefaults
 dependencies:
   - python =3.11
+  - coreutils
   - pip
+  - pip:
+      - biopython==1.89
+      - click==8.5.1
+      - filelock==4.7.0
+      - isal==1.9.1
+      - jinja2==3.1.6
+      - jsonschema==4.26.0
+      - matplotlib==3.11.2
+      - numba==0.68.1
+      - numpy==2.4.6
+      - pandas==3.1.2
+      - polars==2.2.0
+      - pybigwig==0.3.30
+      - pyfaidx==0.9.5
+      - pysam==0.24.1
+      - pyyaml==6.0.5
+      - requests==2.34.2
+      - safetensors==0.8.0
+      - scikit-learn==1.9.1
+      - scipy==1.17.1
+      - threadpoolctl==3.8.0
+      - torch==2.13.0
+      - tqdm==4.70.2
+      - transformers==5.27.1
+      - xopen==2.1.0

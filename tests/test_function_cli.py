@@ -14,7 +14,7 @@ from hgsi.cli import main
 from hgsi.function import study
 from hgsi.function.ontology import read_annotations, read_obo
 from hgsi.function.problem import from_annotations
-from hgsi.function.proteins import read_cds, read_proteins, sequence_features
+from hgsi.function.proteins import add_symbols, read_cds, read_proteins, sequence_features
 from hgsi.section import Section
 
 ARFF = "--train train.arff --valid valid.arff --test test.arff"
@@ -147,6 +147,15 @@ def test_cds_give_predictions_with_base_rates_rules_and_a_section(monkeypatch):
     assert scores.max(axis=1).to_numpy() == pytest.approx(best["score"], abs=1e-4)
     exhibits = Section.load(Path("out/section.json")).exhibits
     assert [Path("out", exhibit.file).is_file() for exhibit in exhibits] == [True, True]
+
+
+def test_an_annotation_gives_genes_their_symbols():
+    proteins = read_cds(Path("pairs.tsv"))
+    gene, other = proteins.genes[0][0], list(proteins.genes[-1])
+    attributes = f'gene_id "{gene}"; transcript_id "t"; gene_name "TP53";'
+    Path("genes.gtf").write_text(f"1\t.\texon\t1\t9\t.\t+\t.\t{attributes}\n")
+    add_symbols(proteins, Path("genes.gtf"))
+    assert proteins.genes[0][-1] == "TP53" and proteins.genes[-1] == other
 
 
 def test_cds_and_their_proteins_have_the_same_features():

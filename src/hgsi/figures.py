@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import matplotlib
+from cycler import cycler
 from matplotlib.figure import Figure
 
 from hgsi.files import atomic
@@ -20,7 +21,7 @@ def figure(path: Path, width: float = 7, height: float = 3.5) -> Iterator[Figure
     with matplotlib.rc_context():
         matplotlib.rcParams.update(
             {
-                "axes.prop_cycle": matplotlib.rcsetup.cycler(color=COLOURS),
+                "axes.prop_cycle": cycler(color=COLOURS),
                 "axes.spines.right": False,
                 "axes.spines.top": False,
                 "font.size": 9,

@@ -8,16 +8,18 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO, Any
 
-from isal.igzip_lib import IsalError
+from isal.isal_zlib import error as inflate_error
 from xopen import xopen
 
 from hgsi.errors import HgsiError
 
 STANDARD_STREAM = Path("-")
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
+DAMAGE: Any = (EOFError, BadGzipFile, inflate_error, zlib.error)
 
 
 @contextmanager
@@ -26,7 +28,7 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
     try:
         with xopen(sys.stdin.buffer if path == STANDARD_STREAM else path, "rb", threads=0) as file:
             yield file
-    except (EOFError, IsalError, zlib.error) as error:
+    except DAMAGE as error:
         raise HgsiError(f"{path} is cut short or damaged: {error}") from error
 
 

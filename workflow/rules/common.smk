@@ -9,17 +9,20 @@ from snakemake.settings.types import DeploymentMethod
 RESULTS = Path(config["results"])
 ENVIRONMENT = str(ROOT / "envs/hgsi.yaml")
 
+# In a rule, `hgsi` is this very copy of the package, whether or not it is on the PATH.
 if DeploymentMethod.CONDA in workflow.deployment_settings.deployment_method:
     HGSI = f"PYTHONPATH={shlex.quote(str(ROOT / 'src'))} python -m hgsi"
 else:
     HGSI = f"{shlex.quote(sys.executable)} -m hgsi"
+# The mirror is no parameter: changing it changes no file, and must not start everything again.
+MIRROR = shlex.quote(config["ensembl"]["mirror"] or "")
+shell.prefix('set -euo pipefail; hgsi() {{ HGSI_MIRROR={MIRROR} {HGSI} "$@"; }}; ')
 
 # Snakemake cannot see changes to the package. Raise a stage's number when its output changes.
 VERSIONS = {"pairs": 1, "dataset": 1, "split": 1, "train": 1, "evaluate": 1, "report": 1}
 
 ENSEMBL = config["ensembl"]
 RELEASE = ".".join(str(ENSEMBL[key]) for key in ("species", "build", "release") if ENSEMBL[key])
-MIRROR = shlex.quote(ENSEMBL["mirror"] or "")
 EXAMPLE = ROOT / "resources/example"
 if config["example"]:
     GENOME, ANNOTATION = EXAMPLE / "genome.fa.gz", EXAMPLE / "annotation.gtf.gz"

@@ -19,7 +19,7 @@ rule pairs:
     params:
         version=VERSIONS["pairs"],
     shell:
-        "{HGSI} pairs {input.genome:q} {input.annotation:q} -o {output.pairs:q}"
+        "hgsi pairs {input.genome:q} {input.annotation:q} -o {output.pairs:q}"
         " --summary {output.summary:q} 2> {log:q}"
 
 
@@ -39,7 +39,7 @@ rule shards:
     params:
         version=VERSIONS["dataset"],
     shell:
-        "{HGSI} shards {input:q} -o {output:q} 2> {log:q}"
+        "hgsi shards {input:q} -o {output:q} 2> {log:q}"
 
 
 rule genes:
@@ -59,7 +59,7 @@ rule genes:
     params:
         version=VERSIONS["dataset"],
     shell:
-        "{HGSI} genes {input.genome:q} {input.annotation:q} -o {output:q} 2> {log:q}"
+        "hgsi genes {input.genome:q} {input.annotation:q} -o {output:q} 2> {log:q}"
 
 
 rule split:
@@ -79,4 +79,4 @@ rule split:
         options=split_options,
         version=VERSIONS["split"],
     shell:
-        "{HGSI} split {input:q} {params.options:q} -o {output:q} 2> {log:q}"
+        "hgsi split {input:q} {params.options:q} -o {output:q} 2> {log:q}"

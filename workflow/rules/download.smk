@@ -18,10 +18,9 @@ for kind, ending in {"genome": "fa.gz", "annotation": "gtf.gz"}.items():
             runtime=600,
         params:
             kind=kind,
-            # Not the mirror: changing it changes no file, and must not start everything again.
             release=options({key: value for key, value in ENSEMBL.items() if key != "mirror"}),
         shell:
-            "{HGSI} download {params.kind} {params.release:q} --mirror={MIRROR} -o {output:q}"
+            "hgsi download {params.kind} {params.release:q} -o {output:q}"
             " 2>&1 | tee {log:q} >&2"
 
 
@@ -38,4 +37,4 @@ rule download_pretrained:
         mem_mb=memory(8000),
         runtime=600,
     shell:
-        "{HGSI} pretrained {wildcards.name:q} -o {output:q} 2>&1 | tee {log:q} >&2"
+        "hgsi pretrained {wildcards.name:q} -o {output:q} 2>&1 | tee {log:q} >&2"

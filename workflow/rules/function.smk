@@ -9,7 +9,8 @@ rule function:
 
 rule predict_function:
     input:
-        source=FUNCTION["features"] or FUNCTION["proteins"] or RESULTS / "junction/pairs.tsv",
+        source=FUNCTION["features"] or FUNCTION["proteins"] or PAIRS,
+        symbols=[] if FUNCTION["features"] or FUNCTION["proteins"] or config["pairs"] else ANNOTATION,
         # An unset file stops the run before any job starts, with this text as the missing input.
         ontology=FUNCTION["ontology"] or "set function.ontology to an OBO file",
         annotations=FUNCTION["annotations"] or "set function.annotations to a GAF file",
@@ -28,11 +29,12 @@ rule predict_function:
         runtime=60,
     params:
         kind="features" if FUNCTION["features"] else "proteins" if FUNCTION["proteins"] else "cds",
+        symbols=lambda wildcards, input: options({"symbols": input.symbols or None}),
         trees=FUNCTION["trees"],
         fewest_members=FUNCTION["fewest_members"],
         seed=FUNCTION["seed"],
     shell:
-        "{HGSI} function --{params.kind} {input.source:q} --ontology {input.ontology:q} "
+        "hgsi function --{params.kind} {input.source:q} --ontology {input.ontology:q} "
         "--annotations {input.annotations:q} --trees {params.trees} --seed {params.seed} "
         "--fewest-members {params.fewest_members} --predictions {output.predictions:q} "
-        "--section {output.section:q} > {log:q} 2>&1"
+        "{params.symbols:q} --section {output.section:q} > {log:q} 2>&1"

@@ -1,43 +1,34 @@
-# Optional: stems shared by the sequences of a FASTA, or by windows around listed splice sites.
+"""Optional: stems shared by a FASTA's sequences, or by windows around listed splice sites."""
 
 MOTIFS = config["motifs"]
 
-if MOTIFS["fasta"] or MOTIFS["sites"]:
 
-    rule motifs:
-        input:
-            RESULTS / "motifs/section.json",
+rule motifs:
+    input:
+        RESULTS / "motifs/section.json",
 
-    rule find_motifs:
-        input:
-            fasta=MOTIFS["fasta"] or GENOME,
-            sites=MOTIFS["sites"] or [],
-            weights=MOTIFS["weights"] or [],
-        output:
-            structures=RESULTS / "motifs/structures.dbn",
-            table=RESULTS / "motifs/motifs.tsv",
-            arcs=RESULTS / "motifs/arcs.png",
-            section=RESULTS / "motifs/section.json",
-        log:
-            RESULTS / "logs/motifs.log",
-        conda:
-            ENVIRONMENT
-        threads: 1
-        resources:
-            mem_mb=memory(4000),
-            runtime=60,
-        params:
-            options=[
-                f"--{key}={MOTIFS[key]}"
-                for key in ("sites", "flank", "support", "weights")
-                if MOTIFS[key]
-            ],
-        shell:
-            "{HGSI} motifs {input.fasta:q} {params.options:q} -o {output.structures:q} --section {output.section:q} 2> {log:q}"
 
-else:
-
-    rule motifs:
-        localrule: True
-        shell:
-            "echo 'Set motifs: fasta or motifs: sites in the config.' >&2; exit 1"
+rule find_motifs:
+    input:
+        # With neither set, the run stops before any job, with this text as the missing input.
+        fasta=MOTIFS["fasta"] or (GENOME if MOTIFS["sites"] else "set motifs.fasta or motifs.sites"),
+        sites=MOTIFS["sites"] or [],
+        weights=MOTIFS["weights"] or [],
+    output:
+        structures=RESULTS / "motifs/structures.dbn",
+        table=RESULTS / "motifs/motifs.tsv",
+        arcs=RESULTS / "motifs/arcs.png",
+        section=RESULTS / "motifs/section.json",
+    log:
+        RESULTS / "logs/motifs.log",
+    conda:
+        ENVIRONMENT
+    threads: 1
+    resources:
+        mem_mb=memory(4000),
+        runtime=60,
+    params:
+        options=options({key: value for key, value in MOTIFS.items() if key != "fasta"}),
+    shell:
+        "hgsi motifs {input.fasta:q} {params.options:q} -o {output.structures:q}"
+        " --section {output.section:q} 2> {log:q}"

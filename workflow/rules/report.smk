@@ -26,7 +26,7 @@ rule statistics:
         folder=subpath(output.section, parent=True),
         version=VERSIONS["report"],
     shell:
-        "{HGSI} statistics {input.dataset:q} {params.summary:q} -o {params.folder:q} 2> {log:q}"
+        "hgsi statistics {input.dataset:q} {params.summary:q} -o {params.folder:q} 2> {log:q}"
 
 
 rule table2:
@@ -52,7 +52,7 @@ rule table2:
         folder=subpath(output.section, parent=True),
         version=VERSIONS["report"],
     shell:
-        "{HGSI} table {input:q} -o {params.folder:q} 2> {log:q}"
+        "hgsi table {input:q} -o {params.folder:q} 2> {log:q}"
 
 
 use rule table2 as site_table with:
@@ -78,4 +78,4 @@ rule html:
         note=lambda wildcards: options({"note": wildcards.page == "report" and config["note"] or None}),
         version=VERSIONS["report"],
     shell:
-        "{HGSI} report {input:q} {params.note:q} -o {output:q} 2> {log:q}"
+        "hgsi report {input:q} {params.note:q} -o {output:q} 2> {log:q}"

@@ -23,7 +23,7 @@ rule index:
         mem_mb=memory(1000),
         runtime=60,
     shell:
-        "{HGSI} index {input:q} -o {output.fasta:q} 2> {log:q}"
+        "hgsi index {input:q} -o {output.fasta:q} 2> {log:q}"
 
 
 rule scan_part:
@@ -45,7 +45,7 @@ rule scan_part:
         models=[f"--model={model}" for model in SCAN["models"]],
         threshold=SCAN["threshold"],
     shell:
-        "{HGSI} predict {input.genome:q} {params.models:q} --threshold {params.threshold}"
+        "hgsi predict {input.genome:q} {params.models:q} --threshold {params.threshold}"
         " --part {wildcards.part}/{wildcards.parts} --gpus {resources.gpu} --threads {threads}"
         " -o {output:q} 2> {log:q}"
 
@@ -68,4 +68,4 @@ rule scan_merge:
         mem_mb=memory(500),
         runtime=15,
     shell:
-        "{HGSI} concatenate {input:q} -o {output:q} 2> {log:q}"
+        "hgsi concatenate {input:q} -o {output:q} 2> {log:q}"

@@ -22,7 +22,7 @@ rule train:
         settings=training_options,
         version=VERSIONS["train"],
     shell:
-        "{HGSI} train {input.dataset:q} {input.split:q} --backbone {wildcards.backbone}"
+        "hgsi train {input.dataset:q} {input.split:q} --backbone {wildcards.backbone}"
         " {params.settings:q} --gpus {resources.gpu} --threads {threads} -o {output:q}"
         " 2>&1 | tee {log:q} >&2"
 
@@ -47,7 +47,7 @@ rule evaluate:
         seed=seed,
         version=VERSIONS["evaluate"],
     shell:
-        "{HGSI} evaluate {input.dataset:q} {input.split:q} --model {input.model:q}"
+        "hgsi evaluate {input.dataset:q} {input.split:q} --model {input.model:q}"
         " --seed {params.seed} --gpus {resources.gpu} --threads {threads} -o {output:q} 2> {log:q}"
 
 
@@ -69,5 +69,5 @@ rule lookup:
         seed=seed,
         version=VERSIONS["evaluate"],
     shell:
-        "{HGSI} evaluate {input.dataset:q} {input.split:q} --model lookup --seed {params.seed}"
+        "hgsi evaluate {input.dataset:q} {input.split:q} --model lookup --seed {params.seed}"
         " -o {output:q} 2> {log:q}"

@@ -23,7 +23,7 @@ DIVISIONS = ["vertebrates", "plants", "fungi", "metazoa", "protists"]
 @click.option("--release", type=int, default=112)
 @click.option("--build", help="The assembly to insist on. GRCh37 picks Ensembl's GRCh37 branch.")
 @click.option("--division", type=click.Choice(DIVISIONS), default=DIVISIONS[0])
-@click.option("--mirror", metavar="URL", help="Stands for https://ftp.ensembl.org/pub.")
+@click.option("--mirror", metavar="URL", envvar="HGSI_MIRROR", help="Stands for https://ftp.ensembl.org/pub.")
 def download(
     kind: str,
     output: Path,

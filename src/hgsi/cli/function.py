@@ -1,3 +1,5 @@
+"""The command that predicts protein function."""
+
 from pathlib import Path
 
 import click
@@ -12,6 +14,7 @@ from hgsi.cli.options import INPUT, OUTPUT, seed_option
 @click.option("--proteins", type=INPUT, help="Protein FASTA.")
 @click.option("--cds", type=INPUT, help="Table of coding sequences: id, gene and seq.")
 @click.option("--features", type=INPUT, help="Table of names, features and optionally gene.")
+@click.option("--symbols", type=INPUT, help="GTF or GFF3 that gives each gene its symbol.")
 @click.option("--ontology", type=INPUT, help="OBO file, such as go-basic.obo.")
 @click.option("--annotations", type=INPUT, help="GAF file, or two columns: name and class.")
 @click.option("-o", "--output", type=OUTPUT, help="Scores: a row a protein, a column a class.")
@@ -32,6 +35,7 @@ def function(
     proteins: Path | None,
     cds: Path | None,
     features: Path | None,
+    symbols: Path | None,
     ontology: Path | None,
     annotations: Path | None,
     output: Path | None,
@@ -50,7 +54,7 @@ def function(
 
     from hgsi.function.ontology import read_annotations, read_obo
     from hgsi.function.problem import from_annotations, from_arff
-    from hgsi.function.proteins import read_cds, read_features, read_proteins
+    from hgsi.function.proteins import add_symbols, read_cds, read_features, read_proteins
     from hgsi.function.study import Study
 
     readers = [(read_proteins, proteins), (read_cds, cds), (read_features, features)]
@@ -61,7 +65,10 @@ def function(
         [(read, path)] = sources
         terms = read_obo(ontology)
         known = read_annotations(annotations, terms)
-        problem = from_annotations(read(path), terms, known, fewest_members, seed)
+        given = read(path)
+        if symbols:
+            add_symbols(given, symbols)
+        problem = from_annotations(given, terms, known, fewest_members, seed)
     else:
         raise click.UsageError(
             "Give --train, --valid and --test; or --ontology, --annotations and one of "

@@ -27,7 +27,14 @@ from hgsi.cli.options import (
     "--backbone", default="horizon", help="horizon, fcn, tcn, gru, lstm, transformer or spliceai."
 )
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
-@click.option("--checkpoint-seconds", type=float, default=120, help="Time between checkpoints.")
+@click.option(
+    "--checkpoint-seconds",
+    type=float,
+    default=60,
+    envvar="HGSI_CHECKPOINT_SECONDS",
+    show_envvar=True,
+    help="Time between checkpoints.",
+)
 @gpus_option
 @threads_option
 @click.pass_obj

@@ -55,8 +55,8 @@ class Tally:
         # Equal numbers of sites fall between one edge and the next.
         ranks = np.linspace(0, sites.sum(), LEVELS, endpoint=False)
         edges = np.unique(levels[np.searchsorted(np.cumsum(sites), ranks, side="right")])[::-1]
-        strictly = np.nextafter(np.float32(list(thresholds.values())), np.float32(np.inf))
-        by_gene = self._count_by_gene(np.concatenate([edges, strictly, np.float32([-np.inf])]))
+        just_over = np.nextafter(np.array([*thresholds.values()], np.float32), np.float32(np.inf))
+        by_gene = self._count_by_gene(np.concatenate([edges, just_over, [np.float32(-np.inf)]]))
         totals = by_gene.sum(axis=1)
 
         rng = np.random.default_rng(seed)
@@ -71,8 +71,7 @@ class Tally:
             draws[name] = np.clip(draws[name] + values[name] - coarse[name], 0, 1)
         values = coarse | values
         for column, name in enumerate(thresholds, len(edges)):
-            counts = (int(count) for count in totals[:, [column, -1]].flat)
-            values[f"{name}_accuracy"] = np.asarray(random_accuracy(*counts, rng=rng))  # type: ignore[misc]
+            values[f"{name}_accuracy"] = random_accuracy(totals[:, column], totals[:, -1], rng)
         found, false = totals[:, : len(edges)]
         return Measured(
             {name: float(value) for name, value in values.items()},
@@ -117,12 +116,11 @@ def ranking_metrics(sites: NDArray[Any], at_least: Floats, above: Floats) -> dic
     }
 
 
-def random_accuracy(
-    found: int, sites: int, false: int, others: int, rng: np.random.Generator
-) -> float:
+def random_accuracy(called: Floats, totals: Floats, rng: np.random.Generator) -> Floats:
     """Accuracy on all sites and a random `GAMMA` of the other positions, averaged over repeats."""
+    (found, false), (sites, others) = called.astype(int), totals.astype(int)
     wrong, right = rng.binomial([[false], [others - false]], GAMMA, (2, REPEATS))
-    return float(np.mean((found + right) / (sites + right + wrong)))
+    return np.asarray(np.mean((found + right) / (sites + right + wrong)))
 
 
 def _from_counts(counts: Floats, thresholds: list[str]) -> dict[str, Floats]:

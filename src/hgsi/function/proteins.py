@@ -22,6 +22,7 @@ from hgsi.function.text import (
     refuse,
     split_fields,
 )
+from hgsi.genome.annotation import read_annotation
 from hgsi.genome.fasta import read_fasta
 
 HEADER = re.compile(r"^>\s*(\S+)(.*)", re.MULTILINE)
@@ -65,6 +66,14 @@ def read_cds(path: Path) -> Proteins:
     refuse(path, cells["id"][cells["id"].duplicated()], "is listed twice")
     sequences = {name: translate(bases) for name, bases in zip(cells["id"], coding, strict=True)}
     return _from_sequences(path, sequences, _genes(cells, cells["id"]))
+
+
+def add_symbols(proteins: Proteins, annotation: Path) -> None:
+    """GO's GAF files name genes by symbol, where Ensembl's sequences carry only identifiers."""
+    symbols = {transcript.gene: transcript.symbol for transcript in read_annotation(annotation)}
+    for names in proteins.genes:
+        if symbols.get(names[0], names[0]) not in names:
+            names.append(symbols[names[0]])
 
 
 def read_features(path: Path) -> Proteins:

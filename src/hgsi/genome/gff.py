@@ -182,7 +182,7 @@ def _gff3_names(keys: pl.Series, features: pl.DataFrame) -> pl.DataFrame:
         keys.to_frame()
         .join(features, on="key", how="left")
         # TAIR makes each CDS row a child of the protein as well as of the mRNA.
-        .filter(~pl.col("type").fill_null("").is_in(["protein", "polypeptide"]))
+        .filter(~pl.col("key").str.ends_with("-Protein"))
         .join(features, left_on="parent", right_on="key", how="left", suffix="_up")
         .select(
             "key",

@@ -2,8 +2,8 @@
 
 import os
 import tempfile
+from collections import deque
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
@@ -16,7 +16,7 @@ from hgsi.errors import HgsiError
 from hgsi.files import STANDARD_STREAM, atomic, open_output
 from hgsi.genome.alphabet import Bases, decode, encode, foreign_letter, padded_slice
 from hgsi.genome.contigs import ContigNames
-from hgsi.genome.fasta import read_bases
+from hgsi.genome.fasta import read_bases, read_pieces
 
 IN_MEMORY = 32 << 20
 
@@ -128,13 +128,16 @@ def ensure_index(path: Path) -> bool:
     index, blocks = Path(f"{path}.fai"), Path(f"{path}.gzi")
     if index.exists() and index.stat().st_mtime >= path.stat().st_mtime:
         return blocks.exists() or path.suffix not in (".gz", ".bgz")
-    if os.access(path.parent, os.W_OK):
-        # samtools refuses plain gzip and ragged lines, which the spool can still read.
-        with suppress(pysam.SamtoolsError), atomic(index) as scratch:
+    if not os.access(path.parent, os.W_OK):
+        return False
+    try:
+        with atomic(index) as scratch:
             new_blocks = scratch.with_name(blocks.name)
             pysam.faidx(str(path), "--fai-idx", str(scratch), "--gzi-idx", str(new_blocks))
-            if "duplicate" in "".join(pysam.faidx.get_messages() or ""):
-                raise HgsiError(f"{path}: two sequences have the same name")
+            # samtools skips a record whose name it has seen, where our reader refuses it.
+            deque(read_pieces(path), maxlen=0)
             if new_blocks.exists():
                 new_blocks.replace(blocks)
-    return index.exists() and index.stat().st_mtime >= path.stat().st_mtime
+    except pysam.utils.SamtoolsError:
+        return False  # plain gzip or ragged lines, which a spool can still read
+    return True

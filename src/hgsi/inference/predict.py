@@ -42,7 +42,7 @@ def predict_sites(
             if bigwig:
                 writers.append(stack.enter_context(bigwig_writer(bigwig, genome.lengths, strands)))
         else:
-            work = ((contig, Region(*contig.lengths)) for contig in each_contig(fasta))
+            work = ((one, Region(name)) for one in each_contig(fasta) for name in one.lengths)
         progress = stack.enter_context(tqdm(unit="b", unit_scale=True, disable=None, leave=False))
         for chunk in scan(predictor, work, strands):
             for write in writers:

@@ -49,11 +49,15 @@ class Predictor:
     """Scores sequences with one model or an ensemble."""
 
     def __init__(
-        self, models: Sequence[Model], device: torch.device = CPU, batch_bases: int | None = None
+        self,
+        models: Sequence[Model],
+        device: torch.device = CPU,
+        batch_bases: int | None = None,
+        mixed: bool = True,
     ) -> None:
         if len({model.task for model in models}) != 1:
             raise HgsiError("an ensemble cannot mix junction models and site models")
-        self.models, self.device = models, device
+        self.models, self.device, self.mixed = models, device, mixed
         self.task, self.channels = models[0].task, models[0].channels
         self.context = max(model.network.context for model in models)
         self.period = lcm(*(model.network.period for model in models))
@@ -94,7 +98,7 @@ class Predictor:
         rows = [pool[place].bases[window.first : window.last] for place, window in batch]
         bases = torch.from_numpy(stack(rows, UNKNOWN)).to(self.device)
         lengths = torch.tensor([len(row) for row in rows], device=self.device)
-        with torch.inference_mode(), precision(self.device):
+        with torch.inference_mode(), precision(self.device, self.mixed):
             logits = model.network(bases, lengths, common_margin([window for _, window in batch]))
             if logits.isnan().any():
                 raise HgsiError("the model gives scores that are not numbers")
@@ -129,4 +133,4 @@ def worker_threads(device: torch.device) -> Iterator[tuple[ThreadPoolExecutor, i
 
 
 def sigmoid(logits: Scores) -> Scores:
-    return 1 / (1 + np.exp(-np.maximum(logits, -80)))
+    return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))

@@ -11,6 +11,8 @@ from hgsi.models.spliceai import SpliceAI
 from hgsi.models.tcn import TCN
 from hgsi.models.transformer import Transformer
 
+__all__ = ["BACKBONES", "Backbone", "build", "default_settings"]
+
 BACKBONES: dict[str, type[Backbone]] = {
     kind.__name__.lower(): kind for kind in (SpliceAI, TCN, FCN, LSTM, GRU, Transformer, Horizon)
 }

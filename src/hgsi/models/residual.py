@@ -33,7 +33,7 @@ class Block(nn.Module):
     def forward(self, features: Tensor, real: Tensor | None, padded: bool) -> Tensor:
         change: Tensor = self.first(self.first_activation(features, real), padded)
         change = self.second(self.second_activation(change, real), padded)
-        return centre(features, change.shape[1]) + change
+        return centre(features, change.shape[1]).add(change)
 
 
 class ResidualNetwork(nn.Module):

@@ -64,7 +64,7 @@ class Transformer(TokenBackbone):
         self.encoder = encoder.train()
         del encoder.contact_head
         if checkpointing:
-            encoder.gradient_checkpointing_enable({"use_reentrant": False})
+            encoder.activation_checkpointing_enable()
 
     def trunk(self, tokens: Tensor, counts: Tensor) -> Tensor:
         mask = real_positions(counts, tokens.shape[1])

@@ -116,7 +116,7 @@ class AroundSites:
             self._dataset, number, Window(first, last, first + self._context, last - self._context)
         )
         if rng.random() < self._settings.antisense_share:
-            labels = row.labels[::-1] >> OPPOSITE_SHIFT & SITES
+            labels = (row.labels[::-1] >> OPPOSITE_SHIFT & SITES).astype(np.uint8)
             row = Row(reverse_complement(row.bases), labels, row.window)
         return _cut_short(row, rng) if rng.random() < CUT_SHARE else row
 

@@ -28,7 +28,7 @@ def fit(
     checkpoint: Path,
     checkpoint_seconds: float,
 ) -> Model | None:
-    """Train, carrying on from `checkpoint` if it is this run's. Only the first worker gets a model."""
+    """Train, resuming `checkpoint` if it is this run's. Only the first worker gets a model."""
     settings, sizes = resolve(backbone, given)
     torch.manual_seed(settings.seed)
     if settings.start_from:

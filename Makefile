@@ -1,0 +1,34 @@
+PYTHON ?= python3
+CORES ?= 2
+BIN := .venv/bin
+INSTALLED := .venv/.installed
+
+.PHONY: demo test lint test-cluster benchmark install
+
+demo: $(INSTALLED)  ## the whole workflow, on the embedded example
+	$(BIN)/hgsi workflow --example --cores $(CORES)
+	@echo "Open results/example/report.html"
+
+install: $(INSTALLED)
+
+test: $(INSTALLED)
+	$(BIN)/pytest --numprocesses $(CORES)
+
+lint: $(INSTALLED)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check workflow
+	$(BIN)/snakemake --lint
+
+test-cluster: $(INSTALLED)  ## needs root, and Debian's slurm-wlm, munge and iproute2
+	unshare --net $(BIN)/python scripts/test_cluster.py
+
+benchmark: $(INSTALLED)  ## GENOME and ANNOTATION default to the example
+	$(BIN)/python scripts/benchmark_models.py $(GENOME) $(ANNOTATION)
+	$(BIN)/python scripts/benchmark_scale.py
+
+$(INSTALLED): pyproject.toml envs/constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --constraint envs/constraints.txt --editable ".[dev]"
+	touch $@

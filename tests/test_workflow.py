@@ -1,0 +1,187 @@
+"""The workflow, run as users run it."""
+
+import json
+import os
+import re
+import signal
+import subprocess
+import sys
+import time
+import tomllib
+import zipfile
+
+import pandas as pd
+import pytest
+import yaml
+from helpers import ROOT, TINY, succeed, tiny_esm
+
+from hgsi.models.model import Model
+
+WORKFLOW = [sys.executable, "-m", "hgsi", "workflow"]
+
+
+def workflow(folder, config, *arguments, succeeds=True, environment=None):
+    # As saved on Windows.
+    (folder / "my config.yaml").write_text(yaml.safe_dump(config), "utf-8-sig", newline="\r\n")
+    command = [*WORKFLOW, *arguments, "--cores=2", "--configfile", "my config.yaml"]
+    run = subprocess.run(command, cwd=folder, capture_output=True, text=True, env=environment)
+    assert (run.returncode == 0) == succeeds, run.stdout + run.stderr
+    return run.stdout + run.stderr
+
+
+def planned(folder, config, *arguments):
+    """How many jobs of each rule would run."""
+    output = workflow(folder, config, *arguments, "--dry-run", "--quiet=rules")
+    return {rule: int(count) for rule, count in re.findall(r"(?m)^([\w-]+) +(\d+)$", output)}
+
+
+def small(backbone, **settings):
+    return {
+        "results": "my results",
+        "threads": 1,
+        "junction": {
+            "splits": ["unseen"],
+            "backbones": [backbone],
+            "settings": {backbone: TINY[backbone] | settings},
+        },
+        "site": {"backbones": []},
+    }
+
+
+def test_the_default_run_plans_every_model(tmp_path):
+    jobs = planned(tmp_path, {"seed": 42}, "--resources", "gpu=8")
+    assert jobs["train"] == jobs["evaluate"] == 2 * 7 + 2
+    assert (
+        jobs["download_genome"] == jobs["download_annotation"] == jobs["download_pretrained"] == 1
+    )
+
+
+def test_reproduce_paper_ignores_changed_settings(tmp_path):
+    config = small("gru", epochs=1) | {"seed": 7}
+    output = workflow(tmp_path, config, "reproduce-paper", "--dry-run", "--printshellcmds")
+    commands = re.findall(r"hgsi train .*", output)
+    assert len(commands) == 6
+    settings = {each for command in commands for each in re.findall(r"--set=(\S+)", command)}
+    pretrained = "resources/pretrained/InstaDeepAI/nucleotide-transformer-500m-human-ref"
+    assert settings == {"seed=42", f"pretrained={pretrained}"}
+    assert re.search("hgsi split .* --method=paper --seed=42", output)
+
+
+@pytest.mark.parametrize("config", [{"sead": 1}, {"junction": {"settings": {"gru": {"heads": 1}}}}])
+def test_a_misspelt_key_is_rejected(tmp_path, config):
+    assert re.search(
+        "'(sead|heads)' was unexpected", workflow(tmp_path, config, "-n", succeeds=False)
+    )
+
+
+def test_from_a_mirror_to_the_report_and_only_what_changed_again(mirror, genes, tmp_path):
+    mirror.add_human(*genes)
+    tiny_esm(tmp_path / "my esm")
+    config = small("lstm", epochs=1, learning_rate="1e-2") | {
+        "ensembl": {"mirror": mirror.url},
+        "pretrained": "my esm",
+        "note": "$(touch injected) {results} <b>",
+        "scan": {"parts": 2},
+    }
+    config["junction"]["backbones"].append("transformer")
+    config["junction"]["settings"]["transformer"] = {"epochs": 1}
+    config["site"] = {
+        "backbones": ["horizon"],
+        "settings": {"horizon": {"start_from": "human", "epochs": 0.2}},
+    }
+    workflow(tmp_path, config, "all", "scan", "--resources", "gpu=8")
+
+    results = tmp_path / "my results"
+    table = pd.read_csv(results / "junction/unseen/table2.tsv", sep="\t")
+    assert table["method"].tolist() == ["H-GSI-LSTM", "H-GSI-Transformer", "Lookup"]
+    assert pd.read_csv(results / "site/unseen/table.tsv", sep="\t")["top_k"][0] > 0.5
+    page = (results / "report.html").read_text()
+    assert page.count('src="data:image/png') == page.count("src=") == 8
+    assert "$(touch injected) {results} &lt;b&gt;" in page
+    recorded = json.loads((results / "junction/unseen/metrics/lstm.json").read_text())
+    assert recorded["model"]["training"]["learning_rate"] == 0.01
+    assert recorded["model"]["inputs"].items() >= recorded["inputs"].items()
+    succeed("predict", genes[0], "-o", tmp_path / "whole.bed")
+    merged, whole = (
+        pd.read_csv(path, sep="\t", header=None, usecols=[0, 1, 3, 5])
+        for path in (results / "scan/sites.bed", tmp_path / "whole.bed")
+    )
+    assert merged.equals(whole)
+
+    config |= {"threads": 2, "gpus": 0, "ensembl": {"mirror": None}}
+    assert planned(tmp_path, config) == {}
+    config["junction"]["settings"]["lstm"]["epochs"] = 2
+    assert planned(tmp_path, config) == {
+        "train": 1,
+        "evaluate": 1,
+        "table2": 1,
+        "html": 1,
+        "all": 1,
+        "total": 5,
+    }
+    config["junction"]["settings"]["lstm"]["epochs"] = 1
+    assert planned(tmp_path, config | {"note": "other"}) == {"html": 1, "all": 1, "total": 2}
+
+
+def test_the_companion_targets_join_the_report(genes, junctions, tmp_path):
+    pairs = pd.read_csv(junctions[0].parent / "pairs.tsv", sep="\t")
+    terms = [f"[Term]\nid: X:{n}\nname: class {n}\nis_a: X:9\n" for n in range(2)]
+    (tmp_path / "x.obo").write_text("\n".join([*terms, "[Term]\nid: X:9\nname: any\n"]))
+    rows = [f"{gene}\tX:{n % 2}\n" for n, gene in enumerate(pairs["gene"].unique())]
+    (tmp_path / "x.tsv").write_text("".join(rows))
+    (tmp_path / "s.bed").write_text("".join(f"{n}\t500\t501\tdonor\t0\t+\n" for n in (1, 2, 3)))
+    config = {
+        "genome": str(genes[0]),
+        "annotation": str(genes[1]),
+        "junction": {"backbones": []},
+        "site": {"backbones": []},
+        "function": {"ontology": "x.obo", "annotations": "x.tsv", "fewest_members": 2},
+        "motifs": {"sites": "s.bed"},
+    }
+    workflow(tmp_path, config)
+    assert (tmp_path / "results/report.html").read_text().count("<h2") == 2
+    assert len((tmp_path / "results/motifs/structures.dbn").read_text().splitlines()) == 9
+    assert "set motifs.fasta" in workflow(tmp_path, {"results": "other"}, "motifs", succeeds=False)
+
+
+def test_a_killed_workflow_carries_on(junctions, tmp_path):
+    config = small("lstm", epochs=100) | {"pairs": str(junctions[0].parent / "pairs.tsv")}
+    (tmp_path / "c.yaml").write_text(yaml.safe_dump(config))
+    target = "my results/junction/unseen/models/lstm.safetensors"
+    environment = os.environ | {"HGSI_CHECKPOINT_SECONDS": "0"}
+    with subprocess.Popen(
+        [*WORKFLOW, target, "--cores=1", "--configfile=c.yaml"],
+        cwd=tmp_path, env=environment, start_new_session=True, stderr=subprocess.DEVNULL,
+    ) as run:  # fmt: skip
+        while not (tmp_path / f"{target}.checkpoint").exists():
+            assert run.poll() is None
+            time.sleep(0.02)
+        os.killpg(run.pid, signal.SIGKILL)
+    assert not (tmp_path / target).exists()
+    workflow(tmp_path, config, "--unlock")
+    assert "Resuming from step" in workflow(tmp_path, config, target)
+    assert Model.load(tmp_path / target).provenance["curve"][-1]["epoch"] == 100
+
+
+def test_a_wheel_runs_the_example_anywhere(tmp_path):
+    build = [sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path]
+    subprocess.run(build, cwd=ROOT, check=True, capture_output=True)
+    with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:
+        wheel.extractall(tmp_path / "site")
+    assert (tmp_path / "site/hgsi/models/human.safetensors").exists()
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "site")}
+    target = "results/example/junction/pairs.tsv"
+    output = workflow(tmp_path, {"seed": 1}, target, "--example", environment=environment)
+    assert "site/hgsi/bundled/resources/example/genome.fa.gz" in output
+    assert len(pd.read_csv(tmp_path / target, sep="\t")) > 500
+
+
+def test_the_conda_environment_has_the_pinned_dependencies():
+    def name(requirement):
+        return re.split("[=>]", requirement)[0].lower()
+
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    pins = yaml.safe_load((ROOT / "envs/hgsi.yaml").read_text())["dependencies"][-1]["pip"]
+    needed = {name(each) for each in project["dependencies"] if "snakemake" not in each}
+    assert set(map(name, pins)) == needed
+    assert set(pins) <= set((ROOT / "envs/constraints.txt").read_text().splitlines())

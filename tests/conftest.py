@@ -1,3 +1,4 @@
+import os
 from pathlib import Path
 
 import pytest
@@ -8,6 +9,9 @@ from hgsi.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+# Tests compare to more decimals than bfloat16 keeps, so they must not get it by chance.
+os.environ["HGSI_FLOAT32"] = "1"
 
 ROOT = Path(__file__).parent.parent
 

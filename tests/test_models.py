@@ -8,7 +8,7 @@ from helpers import ROOT, as_options, random_dna, random_network, succeed, tiny_
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
-from hgsi import HgsiError
+from hgsi import HgsiError, hardware
 from hgsi.dataset.windows import stack
 from hgsi.genome.alphabet import encode
 from hgsi.inference.predictor import Predictor, Span
@@ -176,10 +176,11 @@ def test_an_esm_with_another_vocabulary_is_refused(tmp_path):
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
-def test_bfloat16_stays_near_float32(backbone):
+def test_bfloat16_stays_near_float32(backbone, monkeypatch):
     network, texts = random_network(backbone, 2), [random_dna(100), random_dna(40)]
-    with torch.autocast("cpu", torch.bfloat16):
+    monkeypatch.setattr(hardware, "has_fast_bfloat16", lambda _: True)
+    with hardware.precision(hardware.CPU):
         mixed = run(network, texts)
     exact = run(network, texts)
     assert mixed.dtype == torch.float32
-    assert (mixed - exact).abs().mean() < 0.02 * exact.abs().mean()
+    assert 0 < (mixed - exact).abs().mean() < 0.02 * exact.abs().mean()

@@ -48,12 +48,6 @@ def genome(sequences, tmp_path):
     return tmp_path / "genome.fa"
 
 
-@pytest.fixture(autouse=True)
-def float32(monkeypatch):
-    """These tests compare to four decimals, which bfloat16 does not keep."""
-    monkeypatch.setattr("hgsi.hardware.has_fast_bfloat16", lambda _: False)
-
-
 def test_the_shipped_model_finds_annotated_sites(genes):
     assert SHIPPED.stat().st_size < 5e6
     annotated = {

@@ -82,6 +82,8 @@ def prepare_cpu(threads: int | None) -> None:
 
 
 def has_fast_bfloat16(device: torch.device) -> bool:
+    if os.environ.get("HGSI_FLOAT32"):
+        return False
     if device.type == "cuda":
         return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     features = torch.cpu.get_capabilities()

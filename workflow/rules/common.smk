@@ -1,4 +1,4 @@
-"""Paths and functions that the rules share."""
+# Paths and functions that the rules share.
 
 import json
 import shlex
@@ -115,6 +115,11 @@ def run_metrics(wildcards):
         backbones = PAPER_BACKBONES
     folder = RESULTS / wildcards.task / wildcards.split / "metrics"
     return [folder / f"{method}.json" for method in [*backbones, "lookup"]]
+
+
+def report_note(wildcards):
+    """The note describes the configured models, which the reproduction does not use."""
+    return options({"note": config["note"]}) if wildcards.page == "report" else []
 
 
 def report_sections(wildcards):

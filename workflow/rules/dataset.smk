@@ -1,4 +1,4 @@
-"""From a genome and its annotation to datasets and their splits."""
+# From a genome and its annotation to datasets and their splits.
 
 
 rule pairs:

@@ -1,4 +1,4 @@
-"""Downloads are local rules, because compute nodes often have no internet."""
+# Downloads are local rules, because compute nodes often have no internet.
 
 for kind, ending in {"genome": "fa.gz", "annotation": "gtf.gz"}.items():
 
@@ -20,8 +20,7 @@ for kind, ending in {"genome": "fa.gz", "annotation": "gtf.gz"}.items():
             kind=kind,
             release=options({key: value for key, value in ENSEMBL.items() if key != "mirror"}),
         shell:
-            "hgsi download {params.kind} {params.release:q} -o {output:q}"
-            " 2>&1 | tee {log:q} >&2"
+            "hgsi download {params.kind} {params.release:q} -o {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule download_pretrained:

@@ -10,7 +10,9 @@ rule function:
 rule predict_function:
     input:
         source=FUNCTION["features"] or FUNCTION["proteins"] or PAIRS,
-        symbols=[] if FUNCTION["features"] or FUNCTION["proteins"] or config["pairs"] else ANNOTATION,
+        symbols=(
+            [] if FUNCTION["features"] or FUNCTION["proteins"] or config["pairs"] else ANNOTATION
+        ),
         # An unset file stops the run before any job starts, with this text as the missing input.
         ontology=FUNCTION["ontology"] or "set function.ontology to an OBO file",
         annotations=FUNCTION["annotations"] or "set function.annotations to a GAF file",

@@ -1,4 +1,4 @@
-"""Optional: stems shared by a FASTA's sequences, or by windows around listed splice sites."""
+# Optional: stems shared by a FASTA's sequences, or by windows around listed splice sites.
 
 MOTIFS = config["motifs"]
 

@@ -1,4 +1,4 @@
-"""Tables, figures and the report."""
+# Tables, figures and the report.
 
 
 rule statistics:
@@ -75,7 +75,7 @@ rule html:
         mem_mb=memory(1000),
         runtime=15,
     params:
-        note=lambda wildcards: options({"note": wildcards.page == "report" and config["note"] or None}),
+        note=report_note,
         version=VERSIONS["report"],
     shell:
         "hgsi report {input:q} {params.note:q} -o {output:q} 2> {log:q}"

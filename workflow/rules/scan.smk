@@ -1,4 +1,4 @@
-"""Scanning a genome for splice sites, as parallel jobs."""
+# Scanning a genome for splice sites, as parallel jobs.
 
 SCAN = config["scan"]
 

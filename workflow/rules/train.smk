@@ -1,4 +1,4 @@
-"""One training job, and then one test, for each backbone."""
+# One training job, and then one test, for each backbone.
 
 
 # The checkpoint is no declared output, because Snakemake deletes those when a job fails.

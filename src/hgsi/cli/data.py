@@ -23,7 +23,9 @@ DIVISIONS = ["vertebrates", "plants", "fungi", "metazoa", "protists"]
 @click.option("--release", type=int, default=112)
 @click.option("--build", help="The assembly to insist on. GRCh37 picks Ensembl's GRCh37 branch.")
 @click.option("--division", type=click.Choice(DIVISIONS), default=DIVISIONS[0])
-@click.option("--mirror", metavar="URL", envvar="HGSI_MIRROR", help="Stands for https://ftp.ensembl.org/pub.")
+@click.option(
+    "--mirror", metavar="URL", envvar="HGSI_MIRROR", help="Stands for https://ftp.ensembl.org/pub."
+)
 def download(
     kind: str,
     output: Path,
@@ -63,12 +65,14 @@ def pairs(
     from hgsi.dataset.coding import CodingSequences
     from hgsi.dataset.pairs import write_pairs
     from hgsi.files import write_json
+    from hgsi.provenance import made_from
 
     refuse_overwriting(output, genome, annotation)
     sequences = CodingSequences(genome, annotation, keep_incomplete)
     write_pairs(sequences, output)
     if summary:
-        write_json(summary, sequences.summary())
+        origin = made_from(genome=genome, annotation=annotation)
+        write_json(summary, sequences.summary() | {"keep_incomplete": keep_incomplete} | origin)
     click.echo(sequences.describe(), err=True)
 
 
@@ -80,7 +84,7 @@ def shards(table: Path, output: Path) -> None:
     from hgsi.dataset.pairs import read_pairs
     from hgsi.dataset.shards import write_dataset
 
-    write_dataset((pair.example() for pair in read_pairs(table)), "junction", output)
+    write_dataset((pair.example() for pair in read_pairs(table)), "junction", output, pairs=table)
 
 
 @click.command()
@@ -96,7 +100,8 @@ def genes(
     from hgsi.dataset.genes import gene_examples
     from hgsi.dataset.shards import write_dataset
 
-    write_dataset(gene_examples(genome, annotation, chromosomes, own_sites), "site", output)
+    examples = gene_examples(genome, annotation, chromosomes, own_sites)
+    write_dataset(examples, "site", output, genome=genome, annotation=annotation)
 
 
 @click.command()

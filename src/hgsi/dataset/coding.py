@@ -14,7 +14,7 @@ from hgsi.dataset.pairs import Pair
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import decode, encode, reverse_complement
 from hgsi.genome.annotation import read_annotation
-from hgsi.genome.contigs import plain_name
+from hgsi.genome.contigs import is_organelle
 from hgsi.genome.survey import Survey
 from hgsi.genome.transcript import Transcript
 
@@ -72,7 +72,7 @@ def coding_pieces(letters: bytes, transcript: Transcript) -> list[str]:
     """The coding part of each exon, 5' to 3', through the stop codon."""
     intervals = transcript.cds.tolist()
     pieces = _read(letters, intervals, transcript.strand)
-    stops = _code(transcript.chrom).stop_codons
+    _, stops = _codons(transcript.chrom)
     if "".join(pieces[-3:])[-3:] not in stops:
         # Some annotations leave the stop codon out of the CDS, and give it no row of its own.
         longer = _read(letters, _with_next_codon(transcript), transcript.strand)
@@ -84,15 +84,14 @@ def coding_pieces(letters: bytes, transcript: Transcript) -> list[str]:
 
 def find_fault(sequence: str, transcript: Transcript) -> str | None:
     """Why a CDS is not complete, if it is not."""
-    code = _code(transcript.chrom)
+    starts, stops = _codons(transcript.chrom)
     if transcript.strand == "+":
         has_leader = transcript.cds[0, 0] > transcript.start
     else:
         has_leader = transcript.cds[-1, 1] < transcript.end
-    # Only a 5' UTR tells an unusual start codon from a CDS that was cut short.
-    starts = code.start_codons if code is MITOCHONDRIAL else ["ATG"]
-    if sequence[-3:] not in code.stop_codons:
+    if sequence[-3:] not in stops:
         return "no stop codon"
+    # Only a 5' UTR tells an unusual start codon from a CDS that was cut short.
     if sequence[:3] not in starts and not has_leader:
         return "no start codon"
     if len(sequence) % 3:
@@ -103,8 +102,11 @@ def find_fault(sequence: str, transcript: Transcript) -> str | None:
 
 
 @cache
-def _code(chrom: str) -> Any:
-    return MITOCHONDRIAL if plain_name(chrom) == "m" else STANDARD
+def _codons(chrom: str) -> tuple[list[str], list[str]]:
+    """Start and stop codons. Organelles' codes differ by species, so they get both."""
+    if is_organelle(chrom):
+        return MITOCHONDRIAL.start_codons, STANDARD.stop_codons + MITOCHONDRIAL.stop_codons
+    return ["ATG"], STANDARD.stop_codons
 
 
 def _read(letters: bytes, intervals: list[list[int]], strand: str) -> list[str]:

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hgsi import __version__
 from hgsi.dataset.example import CHANNELS, SITES, Example
 from hgsi.dataset.pools import pools
 from hgsi.errors import HgsiError
 from hgsi.files import atomic, read_json, write_json
+from hgsi.provenance import made_from
 from hgsi.tables import write_table
 
 FORMAT_VERSION = 1
@@ -23,7 +23,7 @@ RECORDS = {
 }
 
 
-def write_dataset(examples: Iterable[Example], task: str, folder: Path) -> None:
+def write_dataset(examples: Iterable[Example], task: str, folder: Path, **inputs: Path) -> None:
     if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).exists():
         raise HgsiError(f"{folder} holds other files, and would be replaced. Name a new folder.")
     records, digest = [], hashlib.sha256()
@@ -46,7 +46,7 @@ def write_dataset(examples: Iterable[Example], task: str, folder: Path) -> None:
         write_table(pl.DataFrame(records, RECORDS, orient="row"), scratch / "records.tsv")
         digest.update((scratch / "records.tsv").read_bytes())
         manifest = {"format": FORMAT_VERSION, "task": task, "sha256": digest.hexdigest()}
-        write_json(scratch / MANIFEST, manifest | {"hgsi": __version__})
+        write_json(scratch / MANIFEST, manifest | made_from(**inputs))
 
 
 class Dataset:
@@ -59,7 +59,7 @@ class Dataset:
             )
         manifest = read_json(folder / MANIFEST)
         if manifest["format"] > FORMAT_VERSION:
-            raise HgsiError(f"{folder} was written by hgsi {manifest['hgsi']}. Please upgrade.")
+            raise HgsiError(f"{folder} was written by a newer hgsi. Please upgrade.")
         self.task: str = manifest["task"]
         self.sha256: str = manifest["sha256"]
         self.channels = len(CHANNELS[self.task])

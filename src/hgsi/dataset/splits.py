@@ -14,7 +14,8 @@ from hgsi.dataset import overlap
 from hgsi.dataset.shards import Dataset
 from hgsi.errors import HgsiError
 from hgsi.files import read_json, write_json
-from hgsi.genome.contigs import ContigNames
+from hgsi.genome.contigs import ContigNames, is_organelle
+from hgsi.provenance import versions
 
 FORMAT_VERSION = 1
 PARTS = ("train", "valid", "test")
@@ -41,7 +42,7 @@ class Split:
     def save(self, dataset: Dataset, path: Path) -> None:
         parts = {part: dataset.records["id"][self.part(part)].to_list() for part in PARTS}
         header = {"format": FORMAT_VERSION, "method": self.method, "dataset": dataset.sha256}
-        write_json(path, header | {"summary": self.summary} | parts)
+        write_json(path, header | {"versions": versions(), "summary": self.summary} | parts)
 
     @classmethod
     def load(cls, dataset: Dataset, path: Path) -> "Split":
@@ -90,11 +91,13 @@ def unseen_split(
     for part, names in named.items():
         parts[np.isin(chroms, names)] = part
     genes = gene_numbers(dataset)
+    # Organelles have few introns, and not the usual kind.
+    nuclear = ~np.isin(chroms, [name for name in known.names if is_organelle(name)])
     held_out = {}
     for part, share in SHARES.items():
         free = parts == "train"
         if not named[part] and len(set(chroms)) >= FEWEST_CHROMOSOMES:
-            named[part] = _draw(chroms[free], share * len(dataset), rng)
+            named[part] = _draw(chroms[free & nuclear], share * len(dataset), rng)
         if named[part]:
             parts[np.isin(chroms, named[part])] = part
             held_out[part] = "chromosomes " + ", ".join(sorted(named[part])[:12])

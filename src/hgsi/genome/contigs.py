@@ -19,6 +19,10 @@ def plain_name(name: str) -> str:
     return "m" if plain == "mt" else _HUMAN_REFSEQ.get(plain.split(".")[0], plain)
 
 
+def is_organelle(name: str) -> bool:
+    return plain_name(name) in ("m", "mito", "mitochondrion_genome", "c", "pt")
+
+
 class ContigNames:
     """Finds a file's own spelling of a contig. An exact match wins over an alias."""
 

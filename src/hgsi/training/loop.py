@@ -143,10 +143,10 @@ class Trainer:
         state["curve"].append(point)
         state["loss"], state["bases"] = 0.0, 0
         if self.rank == 0:
-            losses = ", ".join(
-                f"{key} {value:.5f}" for key, value in point.items() if "loss" in key
-            )
-            tqdm.write(f"epoch {point['epoch']:.1f}: {losses}", sys.stderr)
+            losses = (f"{key} {value:.5f}" for key, value in point.items() if "loss" in key)
+            left = tqdm.format_interval(state["seconds"] * (self.steps / state["step"] - 1))
+            line = f"{self.network.title}, epoch {point['epoch']:.2f}: {', '.join(losses)}"
+            tqdm.write(f"{line}; {left} left", sys.stderr)
 
     @torch.no_grad()
     def _validation_loss(self) -> float:

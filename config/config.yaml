@@ -45,6 +45,15 @@ scan:
   threshold: 0.5
   parts: 8
 
+# The `variants` target: what variants do to splicing (docs/variants.md).
+variants:
+  vcfs: {} # {name: calls.vcf.gz}; a list of files with the same samples is joined in order
+  annotation: null # in place of the pipeline's own, such as SpliceAI's table
+  models: [human] # or [spliceai], a folder of SpliceAI's Keras files, or model files
+  distance: 50
+  mask: 0
+  parts: 8 # jobs for each file
+
 # The `function` target: what each protein does (docs/function.md).
 function:
   ontology: null # an OBO file, such as go-basic.obo; the target needs it

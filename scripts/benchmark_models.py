@@ -11,7 +11,6 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,6 +20,7 @@ from hgsi import bundle
 from hgsi.dataset.coding import CodingSequences
 from hgsi.dataset.shards import Dataset, write_dataset
 from hgsi.dataset.splits import Split, paper_split
+from hgsi.genome.alphabet import Bases
 from hgsi.hardware import one_device
 from hgsi.inference.predictor import Predictor, Span
 from hgsi.models import build
@@ -38,37 +38,45 @@ def seconds(action: Callable[[], object]) -> float:
     return time.perf_counter() - began
 
 
+def evenly(sizes: list[int], count: int) -> list[int]:
+    """Indices evenly spaced in size, which stand for the whole better than a few random ones."""
+    ranks = len(sizes) * (np.arange(count) + 0.5) / count
+    return np.argsort(sizes)[ranks.astype(int)].tolist()
+
+
 def compare(
-    backbone: str, dataset: Dataset, split: Split, batch: int, steps: int, device: torch.device
+    backbone: str, dataset: Dataset, split: Split, sizes: argparse.Namespace, device: torch.device
 ) -> None:
     given = {"pretrained": None} if backbone == "transformer" else {}
-    settings, sizes = resolve(backbone, given | {"batch_size": batch})
-    network = build(backbone, 1, sizes)
+    settings, shape = resolve(backbone, given | {"batch_size": sizes.batch})
+    network = build(backbone, 1, shape)
     trainer = Trainer(network, dataset, split, settings, device)
-    # Steps evenly spaced in length stand for an epoch better than a few random ones.
     batches = [trainer.sampler.rows(step) for step in range(trainer.sampler.steps_in_epoch)]
-    order = np.argsort([sum(len(row.bases) for row in rows) for rows in batches])
-    chosen = order[(len(order) * (np.arange(steps) + 0.5) / steps).astype(int)].tolist()
-    spans = [Span(row.bases, 0, len(row.bases)) for step in chosen for row in batches[step]]
-    bases = sum(len(span.bases) for span in spans)
+    in_batch = [sum(len(row.bases) for row in rows) for rows in batches]
+    steps = evenly(in_batch, sizes.steps)
+    rows = [row.bases for batch in batches for row in batch]
+    windows = [rows[index] for index in evenly([len(row) for row in rows], sizes.windows)]
+    bases = sum(in_batch[step] for step in steps), sum(map(len, windows))
 
-    def train(steps: list[int]) -> None:
-        for step in steps:
-            trainer.step(step)
+    def train(steps: list[int]) -> float:
+        return seconds(lambda: [trainer.step(step) for step in steps])
 
-    def infer() -> None:
-        list(Predictor([Model(network, "junction")], device).logits(spans))
+    def infer(windows: list[Bases]) -> float:
+        predictor = Predictor([Model(network, "junction")], device)
+        return seconds(lambda: list(predictor.logits(Span(row, 0, len(row)) for row in windows)))
 
-    train(order[:1].tolist())  # the optimiser allocates its state
-    ours = [bases / seconds(action) for action in (partial(train, chosen), infer)]
-    cells = [f"{rate:,.0f} | |" for rate in ours]
+    train([int(np.argmin(in_batch))])  # the optimiser allocates its state
+    ours = np.divide(bases, [train(steps), infer(windows)])
+    cells = [f"{rate:,.0f} | | " for rate in ours]
     if isinstance(network, TokenBackbone):
         network.least_tokens = network.window
-        # Padded, every step costs the same, so one stands for all.
-        padded = [steps * seconds(partial(train, chosen[-1:])), seconds(infer)]
+        # Padded, every window costs the same, so a few stand for all: a batch for each thread.
+        few = min(len(windows), 8 * torch.get_num_threads())
+        longest = max(rows, key=len)
+        times = len(steps) * train(steps[-1:]), len(windows) / few * infer([longest] * few)
         cells = [
-            f"{rate:,.0f} | {bases / time:,.0f} | {rate * time / bases:.1f}x"
-            for rate, time in zip(ours, padded, strict=True)
+            f"{rate:,.0f} | {padded:,.0f} | {rate / padded:.1f}x"
+            for rate, padded in zip(ours, np.divide(bases, times), strict=True)
         ]
     parameters = sum(weight.numel() for weight in network.parameters())
     print(f"| {network.title} | {parameters / 1e6:.2f} M | {' | '.join(cells)} |", flush=True)
@@ -80,7 +88,8 @@ def main() -> None:
     parser.add_argument("annotation", type=Path, nargs="?", default=EXAMPLE / "annotation.gtf.gz")
     parser.add_argument("--backbones", nargs="+", default=["fcn", "tcn", "gru", "lstm", "spliceai"])
     parser.add_argument("--batch", type=int, default=4)
-    parser.add_argument("--steps", type=int, default=5)
+    parser.add_argument("--steps", type=int, default=8)
+    parser.add_argument("--windows", type=int, default=200, help="for inference")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, one_device() as device:
         pairs = CodingSequences(arguments.genome, arguments.annotation)
@@ -90,7 +99,7 @@ def main() -> None:
         print("| Backbone | Parameters | Training | Padded | Gain | Inference | Padded | Gain |")
         print("|---" * 8 + "|")
         for backbone in arguments.backbones:
-            compare(backbone, dataset, split, arguments.batch, arguments.steps, device)
+            compare(backbone, dataset, split, arguments, device)
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")
 
 

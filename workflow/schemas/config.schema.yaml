@@ -48,6 +48,20 @@ properties:
       models: { type: array, minItems: 1, items: { type: string } }
       threshold: { $ref: "#/$defs/share" }
       parts: { $ref: "#/$defs/count" }
+  variants:
+    type: object
+    additionalProperties: false
+    properties:
+      vcfs:
+        type: object
+        propertyNames: { pattern: "^\\w[\\w.-]*$" }
+        additionalProperties:
+          { type: [string, array], minLength: 1, minItems: 1, items: { type: string } }
+      annotation: { $ref: "#/$defs/path" }
+      models: { type: array, minItems: 1, items: { type: string } }
+      distance: { $ref: "#/$defs/whole", maximum: 4999 }
+      mask: { enum: [0, 1, "0", "1"] }
+      parts: { $ref: "#/$defs/count" }
   function:
     type: object
     additionalProperties: false

@@ -1,5 +1,6 @@
 """The report's section on one split: Table 2 in three formats, and the curves behind it."""
 
+from datetime import timedelta
 from pathlib import Path
 from typing import Any
 
@@ -129,7 +130,7 @@ def _models(results: list[Result]) -> pl.DataFrame:
                 "Batch": training["batch_size"],
                 "Rate": f"{training['learning_rate']:g}",
                 "Seed": training["seed"],
-                "Minutes": f"{model['curve'][-1]['seconds'] / 60:.1f}",
+                "Time": str(timedelta(seconds=round(model["curve"][-1]["seconds"]))),
                 "Network": ", ".join(f"{key} {value}" for key, value in sizes if key != "esm"),
             }
         )

@@ -1,0 +1,1 @@
+"""Scoring variants by what they do to splice sites."""

@@ -1,0 +1,104 @@
+"""From a stream of records to annotated files, a bounded batch at a time."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from itertools import islice
+from pathlib import Path
+
+from tqdm import tqdm
+
+from hgsi.errors import HgsiError
+from hgsi.variants.alleles import Reason
+from hgsi.variants.exports import table_writer, vep_writer
+from hgsi.variants.fields import Fields, Result, Scored
+from hgsi.variants.scorer import Scorer
+from hgsi.variants.triage import Target, Triage
+from hgsi.variants.vcf import Record, Vcf, read_vcf, write_vcf
+
+log = logging.getLogger(__name__)
+
+# A batch ends at whichever comes first. The size counts a record's text and its Python objects.
+BATCH_PAIRS = 2048
+BATCH_BYTES = 32 << 20
+RECORD_BYTES = 600
+
+Batch = list[tuple[Record, list[Target | Reason]]]
+
+
+def annotate(
+    vcf: Vcf,
+    triage: Triage,
+    scorer: Scorer,
+    output: Path,
+    table: Path | None = None,
+    vep: Path | None = None,
+) -> None:
+    if vep and not scorer.is_spliceai:
+        raise HgsiError("VEP's plugin reports scores as SpliceAI's, so --vep needs its weights")
+    fields = Fields(scorer, triage.genes)
+    records, counts = 0, Counter[str]()
+    with ExitStack() as stack:
+        write = stack.enter_context(write_vcf(output, fields.header(vcf.header)))
+        exports = [stack.enter_context(table_writer(table))] if table else []
+        if vep:
+            exports.append(stack.enter_context(vep_writer(vep, fields, triage.normaliser)))
+        progress = stack.enter_context(tqdm(unit=" scores", disable=None, leave=False))
+        for batch in _batches(vcf.records, triage):
+            results = _score(batch, scorer, progress.update)
+            write(map(fields.annotate, results))
+            for export in exports:
+                for result in results:
+                    export(result)
+            records += len(results)
+            outcomes = (outcome for result in results for outcome in result.outcomes)
+            counts.update(each if isinstance(each, Reason) else "scored" for each in outcomes)
+    scored = counts.pop("scored", 0)
+    log.info(f"{records:,} records: {scored:,} alleles scored, {counts.total():,} not scored")
+    for reason, count in counts.most_common():
+        log.info(f"  {reason}: {count:,}")
+
+
+@contextmanager
+def read_part(path: Path, part: tuple[int, int], triage: Triage) -> Iterator[Vcf]:
+    """The nth of m equal runs of records. The contigs and the build are judged on all of them."""
+    if not path.is_file():
+        raise HgsiError("--part reads the input twice, so it must be a file")
+    with read_vcf(path) as vcf:
+        total = sum(1 for _ in map(triage, vcf.records))
+    triage.finish()
+    with read_vcf(path) as vcf:
+        first, last = (total * number // part[1] for number in (part[0] - 1, part[0]))
+        yield Vcf(vcf.header, islice(vcf.records, first, last))
+
+
+def _batches(records: Iterable[Record], triage: Triage) -> Iterator[Batch]:
+    batch: Batch = []
+    pairs = size = 0
+    for record in records:
+        outcomes = triage(record)
+        batch.append((record, outcomes))
+        size += RECORD_BYTES + sum(map(len, record))
+        for outcome in outcomes:
+            pairs += len(outcome.genes) if isinstance(outcome, Target) else 0
+        if pairs >= BATCH_PAIRS or size >= BATCH_BYTES:
+            yield batch
+            batch, pairs, size = [], 0, 0
+    triage.finish()
+    yield batch
+
+
+def _score(batch: Batch, scorer: Scorer, advance: Callable[[], object]) -> list[Result]:
+    targets = (each for _, outcomes in batch for each in outcomes if isinstance(each, Target))
+    scores = {}
+    for allele, score in scorer.score((t.allele, gene) for t in targets for gene in t.genes):
+        scores[allele, score.gene] = score
+        advance()
+
+    def settle(outcome: Target | Reason) -> Scored | Reason:
+        if isinstance(outcome, Reason):
+            return outcome
+        return Scored(outcome.allele, [scores[outcome.allele, gene] for gene in outcome.genes])
+
+    return [Result(record, [*map(settle, outcomes)]) for record, outcomes in batch]

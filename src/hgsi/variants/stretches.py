@@ -1,0 +1,57 @@
+"""What an engine is asked, and what it answers, all in the direction of transcription."""
+
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from hgsi.genome.alphabet import Bases
+from hgsi.inference.predictor import Scores
+
+
+class Edit(NamedTuple):
+    """`bases` replace `start` to `end`. They and `margin` more on each side are to be scored."""
+
+    start: int
+    end: int
+    bases: Bases
+    margin: int
+
+    def apply(self, bases: Bases, first: int = 0, last: int | None = None) -> Bases:
+        """What `bases[first:last]` becomes."""
+        return np.concatenate([bases[first : self.start], self.bases, bases[self.end : last]])
+
+
+class Stretch(NamedTuple):
+    """REF, and edits that are made one at a time.
+
+    It starts on the model's grid, and reaches a context and two periods beyond every margin.
+    """
+
+    bases: Bases
+    edits: list[Edit]
+
+    @property
+    def scored(self) -> tuple[int, int]:
+        return (
+            min(edit.start - edit.margin for edit in self.edits),
+            max(edit.end + edit.margin for edit in self.edits),
+        )
+
+    def tracks(self, ref: Scores, alts: Iterable[Scores]) -> Iterator["Tracks"]:
+        """Pair each edit's ALT probabilities with its part of REF's."""
+        first, _ = self.scored
+        for (start, end, _, margin), alt in zip(self.edits, alts, strict=True):
+            yield Tracks(ref[start - margin - first : end + margin - first], alt)
+
+
+class Tracks(NamedTuple):
+    """Probabilities over an edit and its margins, without the edit and with it."""
+
+    ref: Scores
+    alt: Scores
+
+
+class Engine(Protocol):
+    def __call__(self, stretches: list[Stretch]) -> Iterator[Tracks]:
+        """Every edit's tracks, in order."""

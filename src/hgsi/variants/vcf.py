@@ -1,0 +1,179 @@
+"""VCF and BCF files as lines of text.
+
+Parsing a record and printing it again would respell its numbers, and would refuse the fields that
+a header forgot. So only BCF passes through htslib, and all that we do not score stays as it came.
+"""
+
+import io
+import os
+import shutil
+import tempfile
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from itertools import chain
+from pathlib import Path
+from typing import IO, NamedTuple
+
+import pysam
+
+from hgsi.errors import HgsiError
+from hgsi.files import BYTE_ORDER_MARK, STANDARD_STREAM, atomic, open_input, open_output
+
+FILE_FORMAT = b"##fileformat=VCFv4.2"
+COLUMNS = b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"
+CHROM, POS, ID, REF, ALT, _, _, INFO, SAMPLES = range(9)
+BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b0003000000000000000000")
+
+Record = list[bytes]
+"""The eight fixed columns, and then all the rest as one."""
+Write = Callable[[Iterable[Record]], None]
+
+
+class Vcf(NamedTuple):
+    header: list[bytes]  # the last line names the columns
+    records: Iterator[Record]
+
+
+@contextmanager
+def read_vcf(path: Path) -> Iterator[Vcf]:
+    """A VCF or BCF, compressed or not, or standard input for "-"."""
+    name = "the input" if path == STANDARD_STREAM else str(path)
+    _require_whole(path)
+    with open_input(path) as file, ExitStack() as stack:
+        magic = file.read(len(BYTE_ORDER_MARK))
+        lines: Iterable[bytes]
+        if magic == b"BCF":
+            lines = stack.enter_context(_bcf_lines(path, magic, file))
+        else:
+            lines = chain([magic.removeprefix(BYTE_ORDER_MARK) + file.readline()], file)
+        numbered = ((number, line.rstrip(b"\r\n")) for number, line in enumerate(lines, 1))
+        header = _header(name, numbered)
+        yield Vcf(header, _records(name, numbered, header[-1].count(b"\t")))
+
+
+@contextmanager
+def write_vcf(path: Path, header: Sequence[bytes]) -> Iterator[Write]:
+    """Write whole or not at all, as BCF or bgzipped if the name says so."""
+    with _open_binary(path) as file:
+        file.write(b"\n".join(header) + b"\n")
+        yield lambda records: file.writelines(b"\t".join(record) + b"\n" for record in records)
+        file.flush()
+
+
+def merge_vcfs(parts: Sequence[Path], path: Path) -> None:
+    """The parts' records in order, under all the lines of their headers."""
+    headers = []
+    for part in parts:
+        with read_vcf(part) as vcf:
+            headers.append(vcf.header)
+        if vcf.header[-1] != headers[0][-1]:
+            raise HgsiError(f"{part} and {parts[0]} have different samples")
+        if _runs(vcf.header) != _runs(headers[0]):
+            raise HgsiError(f"{part} and {parts[0]} were not scored in the same way")
+    others = (line for header in headers for line in header[1:-1])
+    with write_vcf(path, [headers[0][0], *dict.fromkeys(others), headers[0][-1]]) as write:
+        for part in parts:
+            with read_vcf(part) as vcf:
+                write(vcf.records)
+
+
+def _runs(header: list[bytes]) -> list[bytes]:
+    return [line for line in header if line.startswith(b"##hgsi_")]
+
+
+def _require_whole(path: Path) -> None:
+    """A bgzipped file that stops between two blocks decompresses without complaint."""
+    if path.is_file():
+        with path.open("rb") as file:
+            if file.read(16) == BGZF_END[:16]:
+                file.seek(max(file.seek(0, os.SEEK_END) - len(BGZF_END), 0))
+                if file.read() != BGZF_END:
+                    raise HgsiError(f"{path} is cut short: it lacks bgzip's end-of-file marker")
+
+
+def _header(name: str, lines: Iterator[tuple[int, bytes]]) -> list[bytes]:
+    header = []
+    for _, line in lines:
+        if line.startswith(COLUMNS):
+            header.append(line.rstrip())
+            return header if header[0].startswith(b"##fileformat=") else [FILE_FORMAT, *header]
+        if line.startswith(b"##"):
+            header.append(line)
+        elif line.strip():
+            break
+    raise HgsiError(f"{name} is not a VCF: it needs a #CHROM line of tab-separated columns")
+
+
+def _records(name: str, lines: Iterator[tuple[int, bytes]], tabs: int) -> Iterator[Record]:
+    for number, line in lines:
+        record = line.split(b"\t", SAMPLES)
+        if line.count(b"\t") >= tabs and record[POS].isdigit():
+            yield record
+        elif line.strip():
+            raise HgsiError(
+                f"{name}, line {number}: expected {tabs + 1} columns, and a number for POS"
+            )
+
+
+@contextmanager
+def _bcf_lines(path: Path, magic: bytes, rest: IO[bytes]) -> Iterator[Iterator[bytes]]:
+    def lines(source: Path) -> Iterator[bytes]:
+        with _htslib(f"{path} is a damaged BCF"), pysam.VariantFile(str(source)) as file:
+            yield from str(file.header).encode().splitlines()
+            yield from (str(record).encode() for record in file)
+
+    if path.is_file():
+        yield lines(path)
+        return
+    # A pipe cannot be rewound for htslib, now that we have looked at its start.
+    with tempfile.NamedTemporaryFile() as copy:
+        copy.write(magic)
+        shutil.copyfileobj(rest, copy)
+        copy.flush()
+        yield lines(Path(copy.name))
+
+
+@contextmanager
+def _open_binary(path: Path) -> Iterator[IO[bytes]]:
+    if path.suffix == ".bcf":
+        with atomic(path) as scratch:
+            text = scratch.with_suffix(".vcf.gz")
+            with _open_binary(text) as file:
+                yield file
+            _convert_to_bcf(text, scratch)
+    elif path.suffix in (".gz", ".bgz"):
+        with atomic(path) as scratch, pysam.BGZFile(str(scratch), "wb", None) as compressed:
+            buffer = io.BufferedWriter(compressed)  # type: ignore[type-var]
+            yield buffer
+            buffer.detach()
+    else:
+        with open_output(path) as output:
+            yield output.buffer  # type: ignore[attr-defined]
+
+
+def _convert_to_bcf(source: Path, path: Path) -> None:
+    with _htslib("the records do not fit their header, as BCF needs; write a VCF instead"):
+        # BCF must declare every contig and field first, and htslib declares those that it meets.
+        with pysam.VariantFile(str(source)) as file:
+            for _ in file:
+                pass
+            header = file.header.copy()
+        with (
+            pysam.VariantFile(str(source)) as file,
+            pysam.VariantFile(str(path), "wb", header=header) as output,
+        ):
+            for record in file:
+                record.translate(output.header)
+                output.write(record)
+
+
+@contextmanager
+def _htslib(problem: str) -> Iterator[None]:
+    # At its usual level htslib complains of each file that has no index.
+    level = pysam.set_verbosity(0)
+    try:
+        yield
+    except (OSError, ValueError) as error:
+        raise HgsiError(f"{problem}: {error}") from error
+    finally:
+        pysam.set_verbosity(level)

@@ -1,0 +1,46 @@
+"""The engine for any model on any device: one window for REF, and one for each ALT."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from hgsi.inference.predictor import Predictor, Scores, Span
+from hgsi.variants.stretches import Edit, Stretch, Tracks
+
+
+class WindowEngine:
+    def __init__(self, predictor: Predictor) -> None:
+        self._predictor = predictor
+
+    def __call__(self, stretches: list[Stretch]) -> Iterator[Tracks]:
+        results = self._predictor.probabilities(self._spans(stretches))
+
+        def alt(edit: Edit) -> Scores:
+            return np.concatenate([next(results) for _ in self._parts(edit)])
+
+        # Running `results` to its end, as this does, releases the predictor's threads.
+        for stretch, ref in zip(stretches, results, strict=True):
+            yield from stretch.tracks(ref, map(alt, stretch.edits))
+
+    def _spans(self, stretches: list[Stretch]) -> Iterator[Span]:
+        context, period = self._predictor.context, self._predictor.period
+        for stretch in stretches:
+            yield Span(stretch.bases, *stretch.scored)
+            for edit in stretch.edits:
+                reach = edit.margin + context
+                for start, end, shift in self._parts(edit):
+                    first = (edit.start - reach) // period * period - -shift % period
+                    bases = edit.apply(stretch.bases, first, edit.end + reach)
+                    yield Span(bases, start - first, end - first)
+
+    def _parts(self, edit: Edit) -> list[tuple[int, int, int]]:
+        """Ranges of ALT to score, each with how far its bases have moved.
+
+        A strided model's scores ripple as bases move over its grid. So the grid moves with the
+        bases that follow an indel, lest the ripple be taken for the indel's effect.
+        """
+        start, end = edit.start - edit.margin, edit.start + len(edit.bases)
+        shift = end - edit.end
+        if shift % self._predictor.period and edit.margin:
+            return [(start, end, 0), (end, end + edit.margin, shift)]
+        return [(start, end + edit.margin, 0)]

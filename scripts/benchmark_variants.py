@@ -1,7 +1,6 @@
 """Time `hgsi variants` beside the `spliceai` command, and measure its memory, as Markdown."""
 
 import os
-import platform
 import subprocess
 import sys
 import tempfile
@@ -15,7 +14,7 @@ import click
 import numpy as np
 
 from hgsi.cli.options import INPUT, seed_option
-from hgsi.genome.alphabet import decode
+from hgsi.genome.alphabet import UNKNOWN, decode
 from hgsi.genome.annotation import read_annotation
 from hgsi.genome.reference import Reference
 from hgsi.variants.vcf import COLUMNS, FILE_FORMAT, INFO, read_vcf, write_vcf
@@ -23,7 +22,7 @@ from hgsi.variants.vcf import COLUMNS, FILE_FORMAT, INFO, read_vcf, write_vcf
 INDEL_SHARE = 0.1
 EXON_FLANK = 50
 IN_EACH_GENE = 4  # of an exome-like VCF, which has a few variants in each of many genes
-SCORED_SHARE = 0.001  # of the long VCF
+SCORED_SHARE = 0.0005  # of the long VCF
 
 Variant = tuple[str, int, str, str]
 
@@ -73,7 +72,7 @@ class Sampler:
                 genic[gene.start : gene.end] = True
         inside = round(count * SCORED_SHARE)
         places = [
-            self.random.choice(np.flatnonzero((bases < 4) & where), size)
+            self.random.choice(np.flatnonzero((bases != UNKNOWN) & where), size)
             for where, size in ((genic, inside), (~genic, count - inside))
         ]
         for place in np.sort(np.concatenate(places)).tolist():
@@ -125,9 +124,9 @@ class Bench:
 @click.option("-A", "--annotation", type=INPUT, required=True, help="SpliceAI's table.")
 @click.option("--peer", type=INPUT, required=True, help="The `spliceai` command.")
 @click.option("--threads", default=2)
-@click.option("--peer-variants", default=12)
-@click.option("--spliceai-variants", default=200, help="Half as many for the other workloads.")
-@click.option("--shipped-variants", default=5000, help="Half as many for the other workloads.")
+@click.option("--peer-variants", default=10)
+@click.option("--spliceai-variants", default=270, help="A third as many for the other workloads.")
+@click.option("--shipped-variants", default=3600, help="A third as many for the other workloads.")
 @click.option("--exon-bases", default=250, help="With its flanks.")
 @click.option("--records", default=5_000_000, help="In the long VCF.")
 @click.option("--contig", default="20", help="Of the long VCF.")
@@ -163,7 +162,7 @@ def benchmark(
             numbers = f"{run.pairs:,} | {run.seconds:.1f} | {rate:.2f} | {ratio}"
             print(f"| {command} | {workload} | {numbers} | {run.megabytes:.0f} |", flush=True)
 
-        print(f"{threads} threads on {platform.machine()}. D = 50 unless stated.\n")
+        print(f"Threads: {threads}. D = 50 unless stated.\n")
         print("| Command | Workload | Scores | Seconds | Scores/s | Against the peer | Peak MB |")
         print("|---" * 7 + "|")
         report("`spliceai`", "scattered SNVs, whole command", long, compare=False)
@@ -171,14 +170,14 @@ def benchmark(
         for model, size in (("spliceai", spliceai_variants), ("human", shipped_variants)):
             name = "hgsi, " + ("SpliceAI's weights" if model == "spliceai" else "shipped model")
             report(name, "scattered", bench.hgsi(model, bench.vcf(sampler.scattered(size))))
-            wide = [*bench.vcf(sampler.scattered(size // 2)), "-D500"]
+            wide = [*bench.vcf(sampler.scattered(size // 3)), "-D500"]
             report(name, "scattered, D = 500", bench.hgsi(model, wide))
-            report(name, "exome-like", bench.hgsi(model, bench.vcf(sampler.exome(size // 2))))
+            report(name, "exome-like", bench.hgsi(model, bench.vcf(sampler.exome(size // 3))))
             exon = ["--saturate", sampler.exon(exon_bases)]
             report(name, "saturation of an exon and its flanks", bench.hgsi(model, exon))
-        for size in (records // 10, records):
+        for size in (records // 25, records):
             run = bench.hgsi("human", bench.vcf(sampler.mostly_intergenic(size, contig)))
-            workload = f"{size:,} records, {SCORED_SHARE:.1%} in genes"
+            workload = f"{size:,} records, {SCORED_SHARE:.2%} in genes"
             report("hgsi, shipped model", workload, run, compare=False)
 
 

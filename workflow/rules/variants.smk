@@ -1,4 +1,4 @@
-"""Scoring VCFs, as parallel jobs."""
+# Scoring VCFs, as parallel jobs.
 
 VARIANTS = config["variants"]
 VCFS = {
@@ -35,7 +35,7 @@ rule variants_part:
         models=[f"--model={model}" for model in VARIANTS["models"]],
         settings=options({key: VARIANTS[key] for key in ("distance", "mask")}),
     shell:
-        "{HGSI} variants -I {input.vcf:q} -R {input.genome:q} -A {input.annotation:q}"
+        "hgsi variants -I {input.vcf:q} -R {input.genome:q} -A {input.annotation:q}"
         " {params.models:q} {params.settings:q} --part {wildcards.part}/{wildcards.parts}"
         " --gpus {resources.gpu} --threads {threads} -O {output:q} 2> {log:q}"
 
@@ -62,4 +62,4 @@ rule variants_merge:
         mem_mb=memory(500),
         runtime=60,
     shell:
-        "{HGSI} merge-variants {input:q} -o {output:q} 2> {log:q}"
+        "hgsi merge-variants {input:q} -o {output:q} 2> {log:q}"

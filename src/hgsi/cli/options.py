@@ -27,7 +27,8 @@ models_option = click.option(
     "models",
     multiple=True,
     metavar="MODEL",
-    help="A model file. Repeat it for an ensemble.  [default: the shipped human model]",
+    help='A model file, "spliceai", or a folder of SpliceAI\'s Keras files. Repeat it for an '
+    "ensemble.  [default: the shipped human model]",
 )
 
 

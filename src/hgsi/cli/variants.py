@@ -75,10 +75,7 @@ def variants(
     gpus: int,
     threads: int | None,
 ) -> None:
-    """Score what variants do to splicing.
-
-    --model spliceai, or a folder of its five Keras files, gives SpliceAI's scores.
-    """
+    """Score what variants do to splicing. With --model spliceai, the scores are SpliceAI's."""
     from hgsi.files import STANDARD_STREAM
     from hgsi.genome.reference import Reference
     from hgsi.genome.regions import parse_region

@@ -22,6 +22,8 @@ FORMAT_VERSION = 1
 def evaluate_model(
     predictor: Predictor, dataset: Dataset, split: Split, seed: int
 ) -> dict[str, Any]:
+    if len(predictor.models) > 1:
+        raise HgsiError("evaluate measures one model file, not an ensemble")
     (model,) = predictor.models
     if model.task != dataset.task:
         raise HgsiError(f"a {model.task} model cannot be tested on a {dataset.task} dataset")

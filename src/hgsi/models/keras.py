@@ -29,7 +29,7 @@ def installed_spliceai() -> Path:
     # A mere folder of that name is a package too, but one without an origin.
     if package is None or package.origin is None:
         raise HgsiError(
-            "SpliceAI is not installed. Its files are for non-commercial use: "
+            "SpliceAI is not installed. Its weights are for non-commercial use: "
             "pip install --no-deps spliceai==1.3.1"
         )
     return Path(package.origin).parent

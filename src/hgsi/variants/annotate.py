@@ -55,7 +55,7 @@ def annotate(
             outcomes = (outcome for result in results for outcome in result.outcomes)
             counts.update(each if isinstance(each, Reason) else "scored" for each in outcomes)
     scored = counts.pop("scored", 0)
-    log.info(f"{records:,} records: {scored:,} alleles scored, {counts.total():,} not scored")
+    log.info(f"Records: {records:,}. Alleles scored: {scored:,}. Not scored: {counts.total():,}.")
     for reason, count in counts.most_common():
         log.info(f"  {reason}: {count:,}")
 

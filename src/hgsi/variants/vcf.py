@@ -4,7 +4,6 @@ Parsing a record and printing it again would respell its numbers, and would refu
 a header forgot. So only BCF passes through htslib, and all that we do not score stays as it came.
 """
 
-import io
 import os
 import shutil
 import tempfile
@@ -15,6 +14,8 @@ from pathlib import Path
 from typing import IO, NamedTuple
 
 import pysam
+import pysam.bcftools
+from pysam.utils import SamtoolsError
 
 from hgsi.errors import HgsiError
 from hgsi.files import BYTE_ORDER_MARK, STANDARD_STREAM, atomic, open_input, open_output
@@ -55,8 +56,13 @@ def read_vcf(path: Path) -> Iterator[Vcf]:
 def write_vcf(path: Path, header: Sequence[bytes]) -> Iterator[Write]:
     """Write whole or not at all, as BCF or bgzipped if the name says so."""
     with _open_binary(path) as file:
-        file.write(b"\n".join(header) + b"\n")
-        yield lambda records: file.writelines(b"\t".join(record) + b"\n" for record in records)
+
+        def write(records: Iterable[Record]) -> None:
+            for record in records:
+                file.write(b"\t".join(record) + b"\n")
+
+        write([line] for line in header)
+        yield write
         file.flush()
 
 
@@ -134,7 +140,7 @@ def _bcf_lines(path: Path, magic: bytes, rest: IO[bytes]) -> Iterator[Iterator[b
 
 
 @contextmanager
-def _open_binary(path: Path) -> Iterator[IO[bytes]]:
+def _open_binary(path: Path) -> Iterator[IO[bytes] | pysam.BGZFile]:
     if path.suffix == ".bcf":
         with atomic(path) as scratch:
             text = scratch.with_suffix(".vcf.gz")
@@ -143,27 +149,26 @@ def _open_binary(path: Path) -> Iterator[IO[bytes]]:
             _convert_to_bcf(text, scratch)
     elif path.suffix in (".gz", ".bgz"):
         with atomic(path) as scratch, pysam.BGZFile(str(scratch), "wb", None) as compressed:
-            buffer = io.BufferedWriter(compressed)  # type: ignore[type-var]
-            yield buffer
-            buffer.detach()
+            yield compressed
     else:
         with open_output(path) as output:
             yield output.buffer  # type: ignore[attr-defined]
 
 
 def _convert_to_bcf(source: Path, path: Path) -> None:
+    header, declared = Path(f"{source}.header"), Path(f"{source}.declared")
     with _htslib("the records do not fit their header, as BCF needs; write a VCF instead"):
         # BCF must declare every contig and field first, and htslib declares those that it meets.
         with pysam.VariantFile(str(source)) as file:
             for _ in file:
                 pass
-            header = file.header.copy()
+            header.write_text(str(file.header), "utf-8")
+        pysam.bcftools.reheader(f"-h{header}", f"-o{declared}", str(source), catch_stdout=False)
         with (
-            pysam.VariantFile(str(source)) as file,
-            pysam.VariantFile(str(path), "wb", header=header) as output,
+            pysam.VariantFile(str(declared)) as file,
+            pysam.VariantFile(str(path), "wb", header=file.header) as output,
         ):
             for record in file:
-                record.translate(output.header)
                 output.write(record)
 
 
@@ -173,7 +178,7 @@ def _htslib(problem: str) -> Iterator[None]:
     level = pysam.set_verbosity(0)
     try:
         yield
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, SamtoolsError) as error:
         raise HgsiError(f"{problem}: {error}") from error
     finally:
         pysam.set_verbosity(level)

@@ -1,0 +1,83 @@
+import pytest
+from helpers import random_dna
+from variants_support import (
+    DONOR,
+    World,
+    planted,
+    reverse_complement,
+    three_exons,
+    use_toy_model,
+)
+
+from hgsi.cli import main
+from hgsi.tables import read_table
+
+
+def explain(world, subject, *options):
+    """The figure, and each base's row of the mutagenesis."""
+    figure, table = world.output.with_suffix(".svg"), world.output.with_suffix(".tsv")
+    files = [*world.files, f"--output={figure}", f"--table={table}"]
+    assert main(["explain", subject, *files, "--flank=8", *options]) == 0
+    return figure.read_text(), read_table(table).to_dicts()
+
+
+def drivers(rows):
+    chosen = [row for row in rows if float(row["importance"]) > 0.1]
+    return int(chosen[0]["offset"]), "".join(row["base"] for row in chosen)
+
+
+@pytest.mark.parametrize(
+    ("subject", "summary", "expected"),
+    [
+        ("chr1:201:G:A", "donor at 200, loss 1.00 (REF 1.00, ALT 0.00)", (1, DONOR)),
+        ("1-218-G-A", "donor at 215, gain 0.40 (REF 0.60, ALT 1.00)", (1, DONOR)),
+        ("1:401", "acceptor at 401, probability 1.00", (-6, "TTTCAG")),
+        (f"1:1,000:C>CTC{DONOR}T", "donor at 1,000, gain 1.00", (1, DONOR)),
+    ],
+)
+def test_mutagenesis_finds_the_motif(tmp_path, monkeypatch, capsys, subject, summary, expected):
+    use_toy_model(monkeypatch)
+    figure, rows = explain(three_exons(tmp_path), subject)
+    assert f"in ONE: {summary}" in capsys.readouterr().err
+    assert summary in figure
+    assert len(rows) == 17
+    assert drivers(rows) == expected
+
+
+@pytest.mark.parametrize("as_spliceai", [False, True])
+def test_the_minus_strand_reads_five_prime_to_three(tmp_path, monkeypatch, capsys, as_spliceai):
+    use_toy_model(monkeypatch, as_spliceai)
+    bases = planted(300, {101: reverse_complement("CAGTACCAGT")})
+    genes = [("PLUS", "1", "+", [(1, 300)]), ("MINUS", "1", "-", [(1, 300)])]
+    _, rows = explain(World(tmp_path, {"1": bases}, genes), "1:103:TGG:T")
+    assert "in MINUS: donor at 109, gain 1.00" in capsys.readouterr().err
+    assert drivers(rows) == (1, DONOR)
+    assert [float(rows[8 + 3][letter]) for letter in "acgt"] == [1, 0, 0.6, 0]
+
+
+def test_the_shipped_model_mutates_the_site_that_it_reported(tmp_path, capsys):
+    left, right = random_dna(1500) + "CCTCTTTCTCTTTCTTTTCCCT", "CAGGTGGAA" + random_dna(1500, 1)
+    world = World(tmp_path, {"1": left + right}, [("ONE", "1", "+", [(1, 3000)])])
+    _, rows = explain(world, f"1:{len(left) - 3}:C:C{'T' * 7}")
+    summary, (site,) = capsys.readouterr().err, [row for row in rows if row["offset"] == "0"]
+    haplotype = "ALT" if "gain" in summary else "REF"
+    reported = float(summary.split(f"{haplotype} ")[1][:4])
+    assert float(site[site["base"].lower()]) == pytest.approx(reported, abs=0.0051)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["rs123"], "expected CONTIG:POS"),
+        (["2:5"], "no contig 2"),
+        (["1:201:C:A"], "ref_mismatch"),
+        (["1:50"], "in no gene"),
+        (["1:201", "--gene=TWO"], "in ONE, not TWO"),
+    ],
+)
+def test_bad_subjects_are_named(tmp_path, monkeypatch, capsys, arguments, message):
+    use_toy_model(monkeypatch)
+    figure = tmp_path / "out.png"
+    assert main(["explain", *arguments, *three_exons(tmp_path).files, "-o", str(figure)]) == 1
+    assert message in capsys.readouterr().err
+    assert not figure.exists()

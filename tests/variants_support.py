@@ -1,0 +1,168 @@
+"""A toy model whose every score can be worked out by hand, and small genomes to try it on."""
+
+import re
+from pathlib import Path
+from typing import NamedTuple
+
+import h5py
+import numpy as np
+import torch
+
+from hgsi.cli import main
+from hgsi.genome.alphabet import decode
+from hgsi.models.backbone import Backbone
+from hgsi.models.model import Model
+
+ACCEPTOR, DONOR, WEAK_DONOR = "TTTCAG", "GTAAGT", "GTGAGT"
+COLUMNS = "#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"
+
+
+class Motifs(Backbone):
+    """An acceptor follows ACCEPTOR. A donor precedes DONOR, or with probability 0.6 WEAK_DONOR."""
+
+    context = 6
+
+    def logits(self, bases, lengths):
+        scores = torch.zeros(*bases.shape, 2)
+        for row, text in enumerate(map(decode, bases.numpy())):
+            for pattern, channel, probability in (
+                (f"(?<={ACCEPTOR}).", 0, 1),
+                (f".(?={DONOR})", 1, 1),
+                (f".(?={WEAK_DONOR})", 1, 0.6),
+            ):
+                for match in re.finditer(pattern, text):
+                    scores[row, match.start(), channel] = probability
+        return scores.logit(1e-7)
+
+
+def use_toy_model(monkeypatch, as_spliceai=False):
+    model = Model(Motifs(), "site", provenance={"keras_file": "toy"} if as_spliceai else {})
+    monkeypatch.setattr("hgsi.models.loading.load_models", lambda names: [model])
+
+
+def reverse_complement(text):
+    return text[::-1].translate(str.maketrans("ACGT", "TGCA"))
+
+
+def planted(length, pieces):
+    """Bases without G, and so without sites, but for the pieces at their 1-based positions."""
+    bases = list(np.random.default_rng(0).choice([*"ACT"], length))
+    for position, piece in pieces.items():
+        bases[position - 1 : position - 1 + len(piece)] = piece
+    return "".join(bases)
+
+
+class Entry(NamedTuple):
+    allele: str
+    symbol: str
+    deltas: list[float]  # AG, AL, DG, DL
+    sites: list[int]  # POS + DP
+
+
+class Row(NamedTuple):
+    fields: list[str]
+    info: dict[str, str]
+    entries: list[Entry]
+
+    @property
+    def changes(self):
+        """The one entry's events that are not zero: {event: (delta, site)}."""
+        (entry,) = self.entries
+        events = zip(("AG", "AL", "DG", "DL"), entry.deltas, entry.sites, strict=True)
+        return {name: (delta, site) for name, delta, site in events if delta}
+
+
+def parse(text):
+    rows = []
+    for fields in (line.split("\t") for line in text.splitlines() if not line.startswith("#")):
+        info = dict(item.partition("=")[::2] for item in fields[7].split(";"))
+        entries = []
+        for entry in filter(None, info.get("HGSI", info.get("SpliceAI", "")).split(",")):
+            allele, symbol, *numbers = entry.split("|")
+            assert len(numbers) == 8
+            sites = [int(fields[1]) + int(offset) for offset in numbers[4:]]
+            entries.append(Entry(allele, symbol, [*map(float, numbers[:4])], sites))
+        rows.append(Row(fields, info, entries))
+    return rows
+
+
+class World:
+    """A genome and an annotation on disk. A gene is (symbol, contig, strand, 1-based exons)."""
+
+    def __init__(self, folder: Path, contigs, genes):
+        folder.mkdir(exist_ok=True)
+        self.contigs, self.bases = contigs, next(iter(contigs.values()))
+        self.fasta, self.table = folder / "genome.fa", folder / "genes.tsv"
+        self.source, self.output = folder / "in.vcf", folder / "out.vcf"
+        self.fasta.write_text("".join(f">{name}\n{bases}\n" for name, bases in contigs.items()))
+        lines = ["#NAME\tCHROM\tSTRAND\tTX_START\tTX_END\tEXON_START\tEXON_END"]
+        for *names, exons in genes:
+            starts, ends = [start - 1 for start, _ in exons], [end for _, end in exons]
+            lists = ["".join(f"{edge}," for edge in edges) for edges in (starts, ends)]
+            lines.append("\t".join(map(str, [*names, starts[0], ends[-1], *lists])))
+        self.table.write_text("\n".join(lines) + "\n")
+        self.files = ["-R", str(self.fasta), "-A", str(self.table), "--threads=1"]
+
+    def at(self, position, length=1):
+        return self.bases[position - 1 : position - 1 + length]
+
+    def write(self, *variants):
+        """A variant is (POS, REF, ALT), or that after a contig."""
+        full = [(next(iter(self.contigs)), *variant)[-4:] for variant in variants]
+        lines = ["{}\t{}\t.\t{}\t{}\t.\t.\t.".format(*variant) for variant in full]
+        self.source.write_text("\n".join(["##fileformat=VCFv4.2", COLUMNS, *lines]) + "\n")
+
+    def run(self, *options):
+        paths = ["-I", str(self.source), "-O", str(self.output)]
+        return main(["variants", *self.files, *paths, *map(str, options)])
+
+    def score(self, *variants, options=()):
+        self.write(*variants)
+        assert self.run(*options) == 0
+        rows = parse(self.output.read_text())
+        assert len(rows) == len(variants)
+        return rows
+
+
+def three_exons(folder):
+    """Donors at 200 and 420, and acceptors at 401 and 601. Weak donors at 215 and 6000."""
+    pieces = {199: f"CC{DONOR}", 216: WEAK_DONOR, 395: f"{ACCEPTOR}CA", 419: f"CC{DONOR}"}
+    pieces |= {595: f"{ACCEPTOR}CA", 999: "ACATTTTTC", 6001: WEAK_DONOR}
+    exons = [(101, 200), (401, 420), (601, 29_000)]
+    return World(folder, {"1": planted(30_000, pieces)}, [("ONE", "1", "+", exons)])
+
+
+def random_keras_layers(seed):
+    """Convolutions and normalisations in forward order, as the paper describes SpliceAI-10k."""
+    random = np.random.default_rng(seed)
+    shapes = [(1, 4, 32), (1, 32, 32)]
+    for taps in (11, 11, 21, 41):
+        shapes += [(taps, 32, 32)] * 8 + [(1, 32, 32)]
+    convolutions = [
+        {
+            "kernel": random.normal(0, (3 * shape[0] * shape[1]) ** -0.5, shape),
+            "bias": random.normal(0, 0.1, shape[2]),
+        }
+        for shape in [*shapes, (1, 32, 3)]
+    ]
+    norms = [
+        {
+            "gamma": random.uniform(-0.5, 1.5, 32),
+            "beta": random.normal(0, 0.2, 32),
+            "moving_mean": random.normal(0, 0.2, 32),
+            "moving_variance": random.uniform(0.05, 1, 32),
+        }
+        for _ in range(32)
+    ]
+    return {"conv1d": convolutions, "batch_normalization": norms}
+
+
+def write_keras_folder(folder):
+    for seed in range(1, 6):
+        with h5py.File(folder / f"spliceai{seed}.h5", "w") as file:
+            for kind, layers in random_keras_layers(seed).items():
+                for number, arrays in enumerate(layers, 1):
+                    for name, array in arrays.items():
+                        place = f"model_weights/{kind}_{number}/{kind}_{number}/{name}:0"
+                        file[place] = array.astype(np.float32)
+    return folder

@@ -10,6 +10,7 @@ dependencies:
       - biopython==1.89
       - click==8.5.1
       - filelock==4.7.0
+      - h5py==3.16.0
       - isal==1.9.1
       - jinja2==3.1.6
       - jsonschema==4.26.0

@@ -130,6 +130,7 @@ def ensure_index(path: Path) -> bool:
         return blocks.exists() or path.suffix not in (".gz", ".bgz")
     if not os.access(path.parent, os.W_OK):
         return False
+    verbosity = pysam.set_verbosity(0)
     try:
         with atomic(index) as scratch:
             new_blocks = scratch.with_name(blocks.name)
@@ -140,4 +141,6 @@ def ensure_index(path: Path) -> bool:
                 new_blocks.replace(blocks)
     except pysam.utils.SamtoolsError:
         return False  # plain gzip or ragged lines, which a spool can still read
+    finally:
+        pysam.set_verbosity(verbosity)
     return True

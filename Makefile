@@ -3,7 +3,7 @@ CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
 
-.PHONY: demo test lint test-cluster benchmark install
+.PHONY: demo test lint fuzz test-cluster benchmark install
 
 demo: $(INSTALLED)  ## the whole workflow, on the embedded example
 	$(BIN)/hgsi workflow --example --cores $(CORES)
@@ -20,6 +20,10 @@ lint: $(INSTALLED)
 	$(BIN)/mypy
 	PATH="$(CURDIR)/$(BIN):$$PATH" snakefmt --check workflow
 	$(BIN)/snakemake --lint
+
+fuzz: $(INSTALLED)  ## many rounds of damaged files, within 3 GB, and 5 minutes for each parser
+	ulimit -d 3000000 && HGSI_FUZZ_ROUNDS=3000 $(BIN)/pytest tests/test_fuzz.py \
+	  -o faulthandler_timeout=300 -o faulthandler_exit_on_timeout=true
 
 test-cluster: $(INSTALLED)  ## needs root, and Debian's slurm-wlm, munge and iproute2
 	unshare --net $(BIN)/python scripts/test_cluster.py

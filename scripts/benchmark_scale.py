@@ -18,9 +18,8 @@ from measuring import HGSI, cost
 
 from hgsi import bundle
 from hgsi.evaluation.metrics import Tally
-from hgsi.files import read_text
+from hgsi.files import read_lines
 from hgsi.genome.fasta import read_fasta
-from hgsi.genome.reference import ensure_index
 
 BASES, LINES, POSITIONS, CHROMOSOMES = 3.1e9, 3.4e6, 300e6, 24
 # The example's rows are half as long as Ensembl's, which carry attributes like these.
@@ -34,7 +33,7 @@ MORE = (
 def tile(scale: float, genome: Path, annotation: Path) -> None:
     example = bundle.ROOT / "resources/example"
     rows = defaultdict(list)
-    for line in read_text(example / "annotation.gtf.gz").splitlines():
+    for _, line in read_lines(example / "annotation.gtf.gz"):
         name, source, kind, start, end, rest = line.split("\t", 5)
         rows[name].append((f"{source}\t{kind}", int(start), int(end), rest + MORE))
     pieces = []
@@ -79,11 +78,10 @@ def measure(scale: float, folder: Path) -> dict[str, object]:
     costs = {"`hgsi pairs`": cost(*HGSI, "pairs", genome, gtf, "-o", pairs)}
     costs["`hgsi shards`"] = cost(*HGSI, "shards", pairs, "-o", data)
     costs["`hgsi statistics`"] = cost(*HGSI, "statistics", data, "-o", folder)
-    if shutil.which("gffread") and ensure_index(genome):
-        costs["`gffread -x`, given an index"] = cost(
-            "gffread", "-x", folder / "x", "-g", genome, gtf
-        )
-        costs["`hgsi pairs`, given an index"] = cost(*HGSI, "pairs", genome, gtf, "-o", pairs)
+    if shutil.which("gffread"):
+        gffread = ["gffread", "-x", folder / "x", "-g", genome, gtf]
+        costs["`gffread -x`, which first indexes the genome"] = cost(*gffread)
+        costs["`gffread -x` again, with the index"] = cost(*gffread)
     costs["`hgsi split --method paper`"] = cost(*HGSI, "split", data, "--method=paper", "-o", split)
     small = [f"--set={each}" for each in ("embedding=4", "hidden=4", "layers=1", "epochs=0.05")]
     train = ["train", data, split, "--backbone=tcn", *small, "-o", folder / "m"]

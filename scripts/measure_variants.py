@@ -10,11 +10,14 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from hgsi.cli import main
 from hgsi.cli.options import INPUT, models_option, seed_option, threads_option
-from hgsi.tables import read_table
 from hgsi.variants.vcf import COLUMNS, FILE_FORMAT, write_vcf
 
 THRESHOLDS = (0.1, 0.2, 0.5, 0.8)
 RESAMPLES = 200
+
+
+def read_table(path: Path) -> pl.DataFrame:
+    return pl.read_csv(path, separator="\t", infer_schema=False).rename(str.lower)
 
 
 def highest_scores(variants: pl.DataFrame, arguments: list[str]) -> pl.Series:

@@ -7,6 +7,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 import numpy as np
+import polars as pl
 from Bio import SeqIO
 
 from hgsi.cli import main
@@ -55,6 +56,10 @@ def random_network(backbone, channels):
 def read_sequences(path):
     with (gzip.open if path.suffix == ".gz" else open)(path, "rt") as file:
         return {record.id: str(record.seq) for record in SeqIO.parse(file, "fasta")}
+
+
+def read_table(path):
+    return pl.read_csv(path, separator="\t", infer_schema=False).rename(str.lower)
 
 
 def cut_genes(folder, count, longest=8000):

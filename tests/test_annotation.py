@@ -4,8 +4,6 @@ import re
 from collections import defaultdict
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 from pyfaidx import Fasta
 
 from hgsi import HgsiError
@@ -100,29 +98,6 @@ def test_errors_name_the_line(tmp_path, text, message):
     (tmp_path / "bad.gtf").write_text(text)
     with pytest.raises(HgsiError, match=message):
         read_annotation(tmp_path / "bad.gtf")
-
-
-WORDS = ["\t", "\n", "\r", "1", "9", "-", "exon", "CDS", ";", '"', "=", ",", "Parent=", "ID=", "\0"]
-
-
-@given(
-    st.lists(st.tuples(st.integers(0, 170), st.integers(0, 6), st.sampled_from(WORDS)), max_size=4)
-)
-def test_damaged_files_give_a_result_or_a_clear_error(tmp_path_factory, edits):
-    path = tmp_path_factory.getbasetemp() / "fuzzed"
-    for text in (
-        ROW + ROW.replace("exon", "CDS"),
-        "1\t.\tmRNA\t1\t9\t.\t-\t.\tID=t\n1\t.\tCDS\t1\t9\t.\t-\t0\tParent=t\n",
-    ):
-        for at, cut, word in edits:
-            text = text[: at % len(text)] + word + text[at % len(text) + cut :]
-        path.write_text(text)
-        try:
-            transcripts = read_annotation(path)
-        except HgsiError as error:
-            assert "fuzzed" in str(error)
-        else:
-            assert transcripts and all(0 <= each.start < each.end for each in transcripts)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,5 @@
 import pytest
-from helpers import random_dna
+from helpers import random_dna, read_table
 from variants_support import (
     DONOR,
     World,
@@ -10,7 +10,6 @@ from variants_support import (
 )
 
 from hgsi.cli import main
-from hgsi.tables import read_table
 
 
 def explain(world, subject, *options):

@@ -223,7 +223,7 @@ def test_gaf_negations_aliases_and_obsolete_terms():
         (FASTA, "proteins.fa", "G0\nM", "G0\n-", ": short0 holds '-'"),
         (FASTA, "proteins.fa", ">short0 ", ">void\nXX\n>short0 ", ": void has no known"),
         (CDS, "pairs.tsv", "TAA\t", "TA\t", ", line 2: seq 'ATG"),
-        (CDS, "pairs.tsv", "\tgene", "\tlocus", " has no column named gene"),
+        (CDS, "pairs.tsv", "\tgene", "\tlocus", ", line 1: no column is named gene"),
         (TABLE, "features.csv", "long0,G0,NA", "long0,G0,1o", ", line 3: oil '1o' is not a"),
         (TABLE, "features.csv", "long0,", "short0,", ", line 3: name 'short0' is listed twice"),
     ],
@@ -240,7 +240,7 @@ def test_bad_input_is_named_and_leaves_no_output(capsys, arguments, name, old, n
     [
         (">a\nACGT\n", "holds nucleotides"),
         (">a gene=G0\nMKV\n", "annotates 1 of these genes"),
-        (">a\nM\n" * 500_001, "500,001 proteins"),
+        ("".join(f">{n}\nM\n" for n in range(500_001)), "limit of 500,000 proteins"),
     ],
     ids=["dna", "single", "too many"],
 )

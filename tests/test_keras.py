@@ -4,14 +4,13 @@ import h5py
 import numpy as np
 import pytest
 import torch
-from helpers import random_dna
+from helpers import random_dna, read_table
 from torch.nn import functional
 from variants_support import World, random_keras_layers, write_keras_folder
 
 import hgsi
 from hgsi.cli import main
 from hgsi.models.loading import load_models
-from hgsi.tables import read_table
 
 BASES = random_dna(60)
 

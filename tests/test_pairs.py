@@ -122,6 +122,7 @@ def test_the_papers_label_example():
         "seq\tlabel\nATG-TAA\t000-000\n",
         "\ufeffSeq,Label\r\nATG-TAA,000-000\r\n,\r\n\r\n",
         '"seq";"label";"note"\n"ATGTAA ";"000-000";"a;b"\n',
+        "sep=;\rMy pairs;;\r;;\rseq;label;\rATG-TAA;000-000;\r",
     ],
 )
 def test_tables_as_users_save_them(tmp_path, text):
@@ -148,11 +149,11 @@ def test_the_authors_arrow_file(junctions, tmp_path, writer):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("", "not a UTF-8 table"),
+        ("", "not a table"),
         ("seq\tlabel\n", "holds no pairs"),
-        ("seq\tname\nA\t0\n", "no label column"),
-        ("seq\tlabel\nATGTAA\t0\n", "row 1: seq has 6 bases, and label has 1"),
-        ("seq\tlabel\nATG\t000\nMEL\t000\n", "row 2: seq holds 'E'"),
+        ("seq\tname\nA\t0\n", "no column is named label"),
+        ("seq\tlabel\nATGTAA\t0\n", "line 2: seq has 6 bases, and label has 1"),
+        ("seq\tlabel\nATG\t000\nMEL\t000\n", "line 3: seq holds 'E'"),
         ("seq\tlabel\nATG\t010\n", "label may hold only"),
         ("id\tseq\tlabel\na\tA\t0\na\tC\t0\n", "used twice"),
     ],

@@ -10,10 +10,10 @@ import pysam
 import pysam.bcftools
 import pytest
 import yaml
+from helpers import read_table
 from variants_support import COLUMNS, parse, three_exons, use_toy_model
 
 from hgsi.cli import main
-from hgsi.tables import read_table
 from hgsi.variants import annotate
 
 HEADER = f"""##fileformat=VCFv4.2

@@ -1,5 +1,6 @@
 """Opening inputs, and writing outputs that are whole or absent."""
 
+import io
 import json
 import os
 import shutil
@@ -8,6 +9,7 @@ import tempfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from gzip import BadGzipFile
 from pathlib import Path
 from typing import IO, Any
@@ -20,6 +22,9 @@ from hgsi.errors import HgsiError
 STANDARD_STREAM = Path("-")
 BYTE_ORDER_MARK = b"\xef\xbb\xbf"
 DAMAGE: Any = (EOFError, BadGzipFile, inflate_error, zlib.error)
+LONGEST_LINE = 1 << 24
+
+Line = tuple[int, str]
 
 
 @contextmanager
@@ -32,13 +37,23 @@ def open_input(path: Path) -> Iterator[IO[bytes]]:
         raise HgsiError(f"{path} is cut short or damaged: {error}") from error
 
 
-def read_text(path: Path) -> str:
-    """A whole UTF-8 file, compressed or not."""
-    with open_input(path) as file:
+@contextmanager
+def open_text(path: Path) -> Iterator[IO[str]]:
+    with open_input(path) as file, io.TextIOWrapper(file, "utf-8-sig") as text:
         try:
-            return file.read().decode("utf-8-sig")
+            yield text
         except UnicodeDecodeError as error:
-            raise HgsiError(f"{path} is not UTF-8 text: {error}") from error
+            raise HgsiError(f"{path} is not UTF-8 text. Save it as such.") from error
+
+
+def read_lines(path: Path, comments: tuple[str, ...] = ()) -> Iterator[Line]:
+    """Numbered lines, without the blank ones and the comments."""
+    with open_text(path) as file:
+        for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE), ""), 1):
+            if len(line) == LONGEST_LINE:
+                raise HgsiError(f"{path}, line {number}: over {LONGEST_LINE:,} characters long")
+            if not line.isspace() and not line.lstrip().startswith(comments):
+                yield number, line.rstrip("\n")
 
 
 @contextmanager
@@ -82,9 +97,19 @@ def write_json(path: Path, content: Any) -> None:
 
 def read_json(path: Path) -> Any:
     try:
-        return json.loads(read_text(path))
-    except json.JSONDecodeError as error:
+        with open_text(path) as file:
+            return json.load(file)
+    except (ValueError, RecursionError) as error:
         raise HgsiError(f"{path} is not valid JSON: {error}") from error
+
+
+@contextmanager
+def expecting(path: Path, kind: str) -> Iterator[None]:
+    """Around the unpacking of a stored file, where a missing or odd field is the file's fault."""
+    try:
+        yield
+    except (KeyError, TypeError, ValueError) as error:
+        raise HgsiError(f"{path} is damaged, or is not {kind}: {error!r}") from error
 
 
 def concatenate(parts: list[Path], path: Path) -> None:

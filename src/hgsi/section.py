@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
-from hgsi.files import read_json, write_json
+from hgsi.files import expecting, read_json, write_json
 
 
 @dataclass
@@ -28,5 +28,6 @@ class Section:
     @classmethod
     def load(cls, path: Path) -> "Section":
         content = read_json(path)
-        exhibits = [Exhibit(**exhibit) for exhibit in content["exhibits"]]
-        return cls(content["title"], content["paragraphs"], exhibits)
+        with expecting(path, "a section of the report"):
+            exhibits = [Exhibit(**exhibit) for exhibit in content["exhibits"]]
+            return cls(content["title"], content["paragraphs"], exhibits)

@@ -9,14 +9,14 @@ from hgsi.cli.options import (
     INPUT_FOLDER,
     OUTPUT,
     OUTPUT_FOLDER,
-    refuse_overwriting,
+    Command,
     seed_option,
 )
 
 DIVISIONS = ["vertebrates", "plants", "fungi", "metazoa", "protists"]
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("kind", type=click.Choice(["genome", "annotation"]))
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The .fa.gz or .gtf.gz to write.")
 @click.option("--species", default="homo_sapiens", help="As in Ensembl's folder names.")
@@ -41,18 +41,17 @@ def download(
     download(Release(species, release, build or None, division, mirror or None), kind, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("genome", type=INPUT)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The plain FASTA to write.")
 def index(genome: Path, output: Path) -> None:
     """Copy any FASTA to a plain, indexed one, for jobs that each read a part."""
     from hgsi.genome.reference import write_indexed
 
-    refuse_overwriting(output, genome)
     write_indexed(genome, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("genome", type=INPUT)
 @click.argument("annotation", type=INPUT)
 @click.option("-o", "--output", type=OUTPUT, default="-", help="The table to write.")
@@ -67,7 +66,6 @@ def pairs(
     from hgsi.files import write_json
     from hgsi.provenance import made_from
 
-    refuse_overwriting(output, genome, annotation)
     sequences = CodingSequences(genome, annotation, keep_incomplete)
     write_pairs(sequences, output)
     if summary:
@@ -76,7 +74,7 @@ def pairs(
     click.echo(sequences.describe(), err=True)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("table", metavar="PAIRS", type=INPUT)
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The dataset to write.")
 def shards(table: Path, output: Path) -> None:
@@ -87,7 +85,7 @@ def shards(table: Path, output: Path) -> None:
     write_dataset((pair.example() for pair in read_pairs(table)), "junction", output, pairs=table)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("genome", type=INPUT)
 @click.argument("annotation", type=INPUT)
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The dataset to write.")
@@ -104,7 +102,7 @@ def genes(
     write_dataset(examples, "site", output, genome=genome, annotation=annotation)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The JSON file to write.")
 @click.option("--method", type=click.Choice(["unseen", "paper"]), default="unseen")

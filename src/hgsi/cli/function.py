@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from hgsi.cli.options import INPUT, OUTPUT, seed_option
+from hgsi.cli.options import INPUT, OUTPUT, Command, seed_option
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("--train", type=INPUT, help="ARFF file to learn from.")
 @click.option("--valid", type=INPUT, help="ARFF file to tune on, and then learn from too.")
 @click.option("--test", type=INPUT, help="ARFF file to predict.")

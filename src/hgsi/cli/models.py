@@ -10,16 +10,16 @@ from hgsi.cli.options import (
     INPUT_OR_STDIN,
     OUTPUT,
     OUTPUT_FOLDER,
+    Command,
     gpus_option,
     models_option,
     part_option,
-    refuse_overwriting,
     seed_option,
     threads_option,
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.argument("split_file", metavar="SPLIT", type=INPUT)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The .safetensors file to write.")
@@ -70,7 +70,7 @@ def train(
             checkpoint.unlink(missing_ok=True)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.argument("split_file", metavar="[SPLIT]", type=INPUT, required=False)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The JSON file to write.")
@@ -108,7 +108,7 @@ def evaluate(
         click.echo("{:18} {value:.4f} ({low:.4f}-{high:.4f})".format(name, **metric), err=True)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("fasta", type=INPUT_OR_STDIN)
 @click.option("-o", "--output", type=OUTPUT, default="-", help="The BED file to write.")
 @models_option
@@ -147,8 +147,6 @@ def predict(
     from hgsi.inference.predictor import Predictor
     from hgsi.models.loading import load_models
 
-    for path in (output, spsc):
-        refuse_overwriting(path, fasta, *map(Path, models))
     wanted = [*map(parse_region, regions), *(read_bed(bed) if bed else [])]
     if bed and not wanted:
         raise click.UsageError(f"{bed} lists no regions")
@@ -163,7 +161,7 @@ def predict(
             predict_junctions(predictor, fasta, output, threshold)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("name")
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder to write.")
 def pretrained(name: str, output: Path) -> None:

@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from hgsi.cli.options import INPUT, INPUT_OR_STDIN, OUTPUT, seed_option
+from hgsi.cli.options import INPUT, INPUT_OR_STDIN, OUTPUT, Command, seed_option
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("fasta", type=INPUT_OR_STDIN)
 @click.option("-o", "--output", type=OUTPUT, default="-", help="Dot-bracket structures.")
 @click.option("--table", type=OUTPUT, help="Motifs, with support and compensatory changes (TSV).")
@@ -67,7 +67,7 @@ def motifs(
         outputs.write_section(section, len(molecules), found)
 
 
-@click.command("learn-motifs")
+@click.command("learn-motifs", cls=Command)
 @click.argument("families", type=INPUT)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="Weights (JSON).")
 @click.option("--folds", type=click.IntRange(min=2), default=5, help="Of whole families.")

@@ -1,6 +1,8 @@
 """Arguments and options that several commands share."""
 
+import os
 from pathlib import Path
+from typing import Any
 
 import click
 
@@ -46,7 +48,27 @@ part_option = click.option(
 )
 
 
-def refuse_overwriting(output: Path | None, *inputs: Path) -> None:
-    for path in inputs:
-        if output and output.is_file() and path.is_file() and output.samefile(path):
+class Command(click.Command):
+    """A command that cannot write over one of its own inputs, or write one file twice."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        refuse_overwriting(ctx)
+        return super().invoke(ctx)
+
+
+def refuse_overwriting(context: click.Context, *more_outputs: Path) -> None:
+    inputs, outputs = set(), [*more_outputs]
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        for each in value if isinstance(value, tuple) else [value]:
+            if each and parameter.type is OUTPUT:
+                outputs.append(each)
+            elif isinstance(each, str | Path) and os.path.isfile(each):  # noqa: PTH113
+                inputs.add(Path(each).resolve())
+    # A device, such as /dev/null, may take any number of outputs.
+    files = [path.resolve() for path in outputs if path.is_file() or not path.exists()]
+    for path in files:
+        if path in inputs:
             raise click.UsageError(f"the output would replace the input {path}")
+        if files.count(path) > 1:
+            raise click.UsageError(f"two outputs have the same name, {path.name}")

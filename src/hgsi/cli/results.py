@@ -4,14 +4,14 @@ from pathlib import Path
 
 import click
 
-from hgsi.cli.options import INPUT, INPUT_FOLDER, OUTPUT, OUTPUT_FOLDER
+from hgsi.cli.options import INPUT, INPUT_FOLDER, OUTPUT, OUTPUT_FOLDER, Command
 
 folder_option = click.option(
     "-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder to write into."
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @folder_option
 @click.option("--summary", type=INPUT, help="From `hgsi pairs`; adds the audit of intron ends.")
@@ -25,7 +25,7 @@ def statistics(folder: Path, output: Path, summary: Path | None) -> None:
     describe_dataset(count(Dataset(folder)), read_json(summary) if summary else None, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("metrics", type=INPUT, nargs=-1, required=True)
 @folder_option
 def table(metrics: tuple[Path, ...], output: Path) -> None:
@@ -35,7 +35,7 @@ def table(metrics: tuple[Path, ...], output: Path) -> None:
     describe_results(list(metrics), output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("sections", type=INPUT, nargs=-1, required=True)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The HTML file to write.")
 @click.option("--title", default="Splice sites with hgsi")
@@ -47,7 +47,7 @@ def report(sections: tuple[Path, ...], output: Path, title: str, note: str) -> N
     write_report(list(sections), title, note, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("parts", type=INPUT, nargs=-1, required=True)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The file to write.")
 def concatenate(parts: tuple[Path, ...], output: Path) -> None:

@@ -9,6 +9,7 @@ from hgsi.cli.options import (
     INPUT,
     INPUT_OR_STDIN,
     OUTPUT,
+    Command,
     gpus_option,
     models_option,
     part_option,
@@ -34,7 +35,7 @@ distance_option = click.option(
 )
 
 
-@click.command()
+@click.command(cls=Command)
 @click.option("-I", "--input", "source", type=INPUT_OR_STDIN, help="VCF or BCF.  [default: -]")
 @click.option("-O", "--output", type=OUTPUT, default="-", help="A .vcf, .vcf.gz or .bcf file.")
 @genome_option
@@ -92,11 +93,8 @@ def variants(
     if source and regions:
         raise click.UsageError("give -I or --saturate, not both")
     source = source or STANDARD_STREAM
-    outputs = [output, *filter(None, [table]), *(vep_paths(vep) if vep else [])]
-    if len({path.resolve() for path in outputs}) < len(outputs):
-        raise click.UsageError("two outputs have the same name")
-    for path in outputs:
-        refuse_overwriting(path, source, genome, Path(annotation), *map(Path, models))
+    if vep:
+        refuse_overwriting(click.get_current_context(), *vep_paths(vep))
     with ExitStack() as stack:
         reference = stack.enter_context(Reference(genome))
         triage = Triage(reference, Genes(annotation, reference))
@@ -109,18 +107,17 @@ def variants(
         annotate(vcf, triage, scorer, output, table, vep)
 
 
-@click.command("merge-variants")
+@click.command("merge-variants", cls=Command)
 @click.argument("parts", nargs=-1, required=True, type=INPUT)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="A .vcf, .vcf.gz or .bcf file.")
 def merge_variants(parts: tuple[Path, ...], output: Path) -> None:
     """Join the files of `hgsi variants --part`, in the order given."""
     from hgsi.variants.vcf import merge_vcfs
 
-    refuse_overwriting(output, *parts)
     merge_vcfs(parts, output)
 
 
-@click.command()
+@click.command(cls=Command)
 @click.argument("subject", metavar="CONTIG:POS[:REF:ALT]")
 @click.option("-o", "--output", type=OUTPUT, required=True, help="A .png, .svg or .pdf file.")
 @genome_option
@@ -159,7 +156,6 @@ def explain(
 
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise click.UsageError("the figure's name must end in .png, .svg or .pdf")
-    refuse_overwriting(table, genome, Path(annotation), *map(Path, models))
     with Reference(genome) as reference, one_device(gpus, threads) as device:
         scorer = Scorer(load_models(models), reference, distance, device=device)
         explanation = explain_subject(subject, scorer, Genes(annotation, reference), gene, flank)

@@ -68,7 +68,7 @@ class CodingSequences:
         }
 
 
-def coding_pieces(letters: bytes, transcript: Transcript) -> list[str]:
+def coding_pieces(letters: memoryview, transcript: Transcript) -> list[str]:
     """The coding part of each exon, 5' to 3', through the stop codon."""
     intervals = transcript.cds.tolist()
     pieces = _read(letters, intervals, transcript.strand)
@@ -109,7 +109,7 @@ def _codons(chrom: str) -> tuple[list[str], list[str]]:
     return ["ATG"], STANDARD.stop_codons
 
 
-def _read(letters: bytes, intervals: list[list[int]], strand: str) -> list[str]:
+def _read(letters: memoryview, intervals: list[list[int]], strand: str) -> list[str]:
     bases = encode(b"".join([letters[start:end] for start, end in intervals]))
     if strand == "-":
         bases, intervals = reverse_complement(bases), intervals[::-1]

@@ -53,7 +53,9 @@ def _sites(transcripts: list[Transcript]) -> Sites:
     ]
 
 
-def _example(letters: bytes, isoforms: list[Transcript], same: Sites, opposite: Sites) -> Example:
+def _example(
+    letters: memoryview, isoforms: list[Transcript], same: Sites, opposite: Sites
+) -> Example:
     first = isoforms[0]
     start = min(isoform.start for isoform in isoforms) - FLANK
     end = max(isoform.end for isoform in isoforms) + FLANK

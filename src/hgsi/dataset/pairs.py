@@ -12,9 +12,10 @@ from hgsi.dataset.example import Example, codon_regions
 from hgsi.errors import HgsiError
 from hgsi.files import open_output
 from hgsi.genome.alphabet import encode, foreign_letter
-from hgsi.tables import read_table
+from hgsi.tables import Table, read_table
 
 MARKER = "-"
+NEEDED = ("seq", "label")
 
 
 class Pair(NamedTuple):
@@ -44,24 +45,22 @@ def write_pairs(pairs: Iterable[Pair], path: Path) -> None:
 
 def read_pairs(path: Path) -> Iterator[Pair]:
     """Read a TSV or CSV table, or the authors' Arrow file. Only `seq` and `label` are needed."""
-    table = _read_arrow(path) if path.suffix == ".arrow" else read_table(path)
-    if missing := {"seq", "label"} - set(table.columns):
-        raise HgsiError(f"{path} has no {min(missing)} column. It has: {table.columns[:8]}")
-    if not table.height:
-        raise HgsiError(f"{path} holds no pairs")
+    is_arrow = path.suffix == ".arrow"
+    names, rows = _read_arrow(path) if is_arrow else read_table(path, NEEDED, Pair._fields)
     seen = set()
-    for number, row in enumerate(table.iter_rows(named=True), 1):
-        name, gene, chrom, seq, label = (
-            str(row.get(column) or "").strip() for column in [*Pair._fields, "label"]
-        )
-        name = name or str(number)
+    for number, (line, cells) in enumerate(rows, 1):
+        row = dict(zip(names, cells, strict=True))
+        name = row.get("id") or str(number)
         try:
             if name in seen:
                 raise ValueError(f"the id {name} is used twice")
             seen.add(name)
-            yield Pair(name, gene, chrom, _marked(seq, label))
+            seq = _marked(row["seq"], row["label"])
         except ValueError as error:
-            raise HgsiError(f"{path}, row {number}: {error}") from None
+            raise HgsiError(f"{path}, {'row' if is_arrow else 'line'} {line}: {error}") from None
+        yield Pair(name, row.get("gene", ""), row.get("chrom", ""), seq)
+    if not seen:
+        raise HgsiError(f"{path} holds no pairs")
 
 
 def _marked(seq: str, label: str) -> str:
@@ -81,10 +80,14 @@ def _marked(seq: str, label: str) -> str:
     return MARKER.join(pieces)
 
 
-def _read_arrow(path: Path) -> pl.DataFrame:
+def _read_arrow(path: Path) -> Table:
     data = path.read_bytes()
     try:
         # Hugging Face's `datasets` writes Arrow's stream format, which has no magic number.
-        return (pl.read_ipc if data.startswith(b"ARROW1") else pl.read_ipc_stream)(data)
+        table = (pl.read_ipc if data.startswith(b"ARROW1") else pl.read_ipc_stream)(data)
+        names = [*NEEDED, *{"id", "gene", "chrom"}.intersection(table.columns)]
+        table = table.select(pl.col(names).cast(pl.String).fill_null(""))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise HgsiError(f"{path} is not a readable Arrow file: {error}") from error
+        reason = str(error).splitlines()[0]
+        raise HgsiError(f"{path} is not an Arrow file of seq and label: {reason}") from error
+    return Table(names, enumerate(map(list, table.iter_rows()), 1))

@@ -10,7 +10,7 @@ import polars as pl
 from hgsi.dataset.example import CHANNELS, SITES, Example
 from hgsi.dataset.pools import pools
 from hgsi.errors import HgsiError
-from hgsi.files import atomic, read_json, write_json
+from hgsi.files import atomic, expecting, read_json, write_json
 from hgsi.provenance import made_from
 from hgsi.tables import write_table
 
@@ -58,11 +58,12 @@ class Dataset:
                 f"{folder} is not a dataset. Make one with `hgsi shards` or `hgsi genes`."
             )
         manifest = read_json(folder / MANIFEST)
-        if manifest["format"] > FORMAT_VERSION:
-            raise HgsiError(f"{folder} was written by a newer hgsi. Please upgrade.")
-        self.task: str = manifest["task"]
-        self.sha256: str = manifest["sha256"]
-        self.channels = len(CHANNELS[self.task])
+        with expecting(folder, "a dataset"):
+            if manifest["format"] > FORMAT_VERSION:
+                raise HgsiError(f"{folder} was written by a newer hgsi. Please upgrade.")
+            self.task: str = manifest["task"]
+            self.sha256: str = manifest["sha256"]
+            self.channels = len(CHANNELS[self.task])
         try:
             self.records = pl.read_csv(
                 (folder / "records.tsv").read_bytes(), separator="\t", schema=RECORDS

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from hgsi.dataset import overlap
 from hgsi.dataset.shards import Dataset
 from hgsi.errors import HgsiError
-from hgsi.files import read_json, write_json
+from hgsi.files import expecting, read_json, write_json
 from hgsi.genome.contigs import ContigNames, is_organelle
 from hgsi.provenance import versions
 
@@ -47,15 +47,19 @@ class Split:
     @classmethod
     def load(cls, dataset: Dataset, path: Path) -> "Split":
         content = read_json(path)
-        if not isinstance(content, dict) or content.get("format") != FORMAT_VERSION:
-            raise HgsiError(f"{path} is not a split that this version of hgsi reads")
-        if content["dataset"] != dataset.sha256:
-            raise HgsiError(f"{path} is a split of another dataset")
         numbers = {name: number for number, name in enumerate(dataset.records["id"])}
-        train, valid, test = (
-            np.array([numbers[name] for name in content[part]], np.int64) for part in PARTS
-        )
-        return cls(content["method"], train, valid, test, content["summary"])
+        with expecting(path, "a split"):
+            if content["format"] > FORMAT_VERSION:
+                raise HgsiError(f"{path} was written by a newer hgsi. Please upgrade.")
+            if content["dataset"] != dataset.sha256:
+                raise HgsiError(f"{path} is a split of another dataset")
+            listed = [name for part in PARTS for name in content[part]]
+            if len(set(listed)) < len(listed):
+                raise HgsiError(f"{path} lists a sequence twice")
+            train, valid, test = (
+                np.array([numbers[name] for name in content[part]], np.int64) for part in PARTS
+            )
+            return cls(content["method"], train, valid, test, content["summary"])
 
     def part(self, name: str) -> Numbers:
         numbers: Numbers = getattr(self, name)

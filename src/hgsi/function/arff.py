@@ -7,8 +7,10 @@ from pathlib import Path
 import pandas as pd
 
 from hgsi.errors import HgsiError
+from hgsi.files import Line, read_lines
+from hgsi.function.cells import collect_cells, parse_numbers, refuse
 from hgsi.function.hierarchy import Hierarchy
-from hgsi.function.text import Lines, parse_numbers, parse_rows, read_lines, refuse, split_fields
+from hgsi.tables import split_cells, split_rows
 
 ATTRIBUTE = re.compile(r"""@attribute\s+('[^']+'|"[^"]+"|[^\s{]+)\s*(\S.*)""", re.IGNORECASE)
 
@@ -21,14 +23,15 @@ class Arff:
 
 
 def read_arff(path: Path) -> Arff:
-    lines = read_lines(path, comments=("%",))
+    lines = list(read_lines(path, comments=("%",)))
     start = next((i for i, (_, line) in enumerate(lines) if line.strip().lower() == "@data"), None)
     if start is None:
         raise HgsiError(f"{path} is not ARFF: it has no @DATA line")
     attributes = _attributes(path, lines[:start])
     if not attributes or not attributes[-1][2].lower().startswith("hierarchical"):
         raise HgsiError(f"{path}: the last attribute must have the type 'hierarchical'")
-    cells = parse_rows(path, lines[start + 1 :], [name for _, name, _ in attributes], ",", "'")
+    names = [name for _, name, _ in attributes]
+    cells = collect_cells(path, names, split_rows(path, lines[start + 1 :], names, ",", "'"))
 
     number, name, kind = attributes.pop()
     hierarchy = _hierarchy(kind[len("hierarchical") :], f"{path}, line {number}")
@@ -43,7 +46,7 @@ def read_arff(path: Path) -> Arff:
         if kind.lower() in ("numeric", "real", "integer"):
             features[name] = parse_numbers(path, column)
         elif kind.startswith("{"):
-            (declared,) = split_fields(path, [(number, kind.strip("{}"))], ",", "'")
+            declared = split_cells(path, (number, kind.strip("{}")), ",", "'")
             refuse(path, column[~column.isin([*declared, "?"])], "is not a declared value")
             features[name] = column.mask(column == "?").to_numpy()
         else:
@@ -51,7 +54,7 @@ def read_arff(path: Path) -> Arff:
     return Arff(hierarchy, pd.DataFrame(features, pd.RangeIndex(len(cells))), annotations)
 
 
-def _attributes(path: Path, header: Lines) -> list[tuple[int, str, str]]:
+def _attributes(path: Path, header: list[Line]) -> list[tuple[int, str, str]]:
     """The line, name and type of each."""
     attributes = []
     for number, line in header:

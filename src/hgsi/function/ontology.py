@@ -4,12 +4,13 @@ import logging
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
 from hgsi.errors import HgsiError
+from hgsi.files import Line, read_lines
 from hgsi.function.hierarchy import Hierarchy
-from hgsi.function.text import Lines, read_lines
 
 GAF_COLUMNS = 15
 
@@ -33,7 +34,7 @@ def read_obo(path: Path) -> Ontology:
     """Follow is_a and part_of, the two relations along which an annotation always holds."""
     names: dict[str, str] = {}
     current: dict[str, str | None] = {}
-    links: dict[str, Lines] = {}
+    links: dict[str, list[Line]] = {}
     for start, tags in _terms(path):
         if not tags["id"]:
             raise HgsiError(f"{path}, line {start}: a term has no id")
@@ -57,10 +58,10 @@ def read_obo(path: Path) -> Ontology:
     return Ontology(Hierarchy(parents, str(path)), names, current)
 
 
-def _terms(path: Path) -> Iterator[tuple[int, defaultdict[str, Lines]]]:
+def _terms(path: Path) -> Iterator[tuple[int, defaultdict[str, list[Line]]]]:
     """Each [Term] stanza's first line, and its values by tag."""
-    start, tags = 0, defaultdict[str, Lines](list)
-    for number, line in [*read_lines(path, comments=("!",)), (0, "[End]")]:
+    start, tags = 0, defaultdict[str, list[Line]](list)
+    for number, line in chain(read_lines(path, comments=("!",)), [(0, "[End]")]):
         if line.startswith("["):
             if start:
                 yield start, tags

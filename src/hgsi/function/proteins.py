@@ -12,22 +12,16 @@ from Bio.SeqUtils.ProtParam import ProteinAnalysis
 from Bio.SeqUtils.ProtParamData import kd
 
 from hgsi.errors import HgsiError
-from hgsi.files import read_text
-from hgsi.function.text import (
-    MISSING,
-    check_count,
-    parse_numbers,
-    parse_rows,
-    read_lines,
-    refuse,
-    split_fields,
-)
+from hgsi.files import read_lines
+from hgsi.function.cells import MISSING, check_count, collect_cells, parse_numbers, refuse
 from hgsi.genome.annotation import read_annotation
 from hgsi.genome.fasta import read_fasta
+from hgsi.tables import read_table
 
-HEADER = re.compile(r"^>\s*(\S+)(.*)", re.MULTILINE)
+HEADER = re.compile(r"^>\s*(\S+)(.*)")
 # As Ensembl, NCBI and UniProt write it.
 GENE_IN_HEADER = re.compile(r"\b(?:gene_symbol:|gene[:=]|GN=)([^\s\]]+)")
+NAME_COLUMNS = ["id", "protein", "name"]
 GENE_COLUMNS = ["gene", "symbol"]
 UNCOMMON = str.maketrans("", "", "BJOUXZ*")
 TERMINUS = 30  # residues: about a signal or transit peptide
@@ -43,9 +37,11 @@ class Proteins:
 
 
 def read_proteins(path: Path) -> Proteins:
-    text = read_text(path)
-    check_count(path, text.count("\n>") + 1)
-    genes = {name: GENE_IN_HEADER.findall(rest) for name, rest in HEADER.findall(text)}
+    genes = {}
+    for _, line in read_lines(path):
+        if header := HEADER.match(line):
+            genes[header[1]] = GENE_IN_HEADER.findall(header[2])
+            check_count(path, len(genes))
     sequences = {name: letters.decode().upper() for name, letters in read_fasta(path)}
     for name, sequence in sequences.items():
         if foreign := re.search(r"[^A-Z*]", sequence):
@@ -57,9 +53,7 @@ def read_proteins(path: Path) -> Proteins:
 
 def read_cds(path: Path) -> Proteins:
     """Translate a table of `id`, `gene` and `seq`, in which "-" may mark splice junctions."""
-    cells = _read_table(path)
-    if absent := sorted({"id", "gene", "seq"} - set(cells)):
-        raise HgsiError(f"{path} has no column named {absent[0]}")
+    cells = collect_cells(path, *read_table(path, ["id", "gene", "seq"], GENE_COLUMNS))
     coding = cells["seq"].str.replace("-", "").str.upper().str.replace("U", "T")
     refuse(path, coding[~coding.str.fullmatch("[ACGTNRYSWKMBDHV]+")], "is not DNA")
     refuse(path, coding[coding.str.len() % 3 > 0], "is not a whole number of codons")
@@ -77,14 +71,16 @@ def add_symbols(proteins: Proteins, annotation: Path) -> None:
 
 
 def read_features(path: Path) -> Proteins:
-    """Names come first. A column of mostly numbers is numeric, so a slip in it is refused."""
-    cells = _read_table(path)
-    names = cells.pop(cells.columns[0])
+    """A column of mostly numbers is numeric, so a slip in it is refused."""
+    cells = collect_cells(path, *read_table(path, optional=[*NAME_COLUMNS, *GENE_COLUMNS]))
+    names = cells.pop([*cells.filter(NAME_COLUMNS), *cells][0])
     refuse(path, names[names.duplicated()], "is listed twice")
     features: dict[object, object] = {}
     for name, column in cells.drop(columns=GENE_COLUMNS, errors="ignore").items():
         given = ~column.isin(MISSING)
-        numeric = 2 * pd.to_numeric(column, errors="coerce").count() > given.sum()
+        # 1,5 and 15% count here, lest they be taken silently for the names of categories.
+        numbers = pd.to_numeric(column.str.replace(r"[,%\s]", "", regex=True), errors="coerce")
+        numeric = 2 * numbers.count() > given.sum()
         features[name] = parse_numbers(path, column) if numeric else column.where(given).to_numpy()
     return Proteins(pd.DataFrame(features, names.tolist()), _genes(cells, names))
 
@@ -125,13 +121,6 @@ def _from_sequences(path: Path, sequences: dict[str, str], genes: list[list[str]
             raise HgsiError(f"{path}: {name} has no known amino acid")
     features = pd.DataFrame(map(sequence_features, common.values()), list(common))
     return Proteins(features, genes, list(common.values()))
-
-
-def _read_table(path: Path) -> pd.DataFrame:
-    header, *rows = read_lines(path)
-    delimiter = "\t" if "\t" in header[1] else ","
-    (names,) = split_fields(path, [header], delimiter, '"')
-    return parse_rows(path, rows, names, delimiter, '"')
 
 
 def _genes(cells: pd.DataFrame, names: "pd.Series[str]") -> list[list[str]]:

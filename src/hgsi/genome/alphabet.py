@@ -15,7 +15,7 @@ _LETTERS = LETTERS.encode().ljust(256, b"N")
 _COMPLEMENTS = bytes([T, A, G, C]).ljust(256, bytes([UNKNOWN]))
 
 
-def encode(text: str | bytes) -> Bases:
+def encode(text: str | bytes | memoryview) -> Bases:
     """Fold case, read U as T, and make every other letter unknown."""
     data = text.encode("ascii", "replace") if isinstance(text, str) else text
     return np.frombuffer(bytearray(data).translate(_CODES), np.uint8)

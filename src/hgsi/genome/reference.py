@@ -13,7 +13,7 @@ import numpy as np
 import pysam
 
 from hgsi.errors import HgsiError
-from hgsi.files import STANDARD_STREAM, atomic, open_output
+from hgsi.files import STANDARD_STREAM, atomic, expecting, open_output
 from hgsi.genome.alphabet import Bases, decode, encode, foreign_letter, padded_slice
 from hgsi.genome.contigs import ContigNames
 from hgsi.genome.fasta import read_bases, read_pieces
@@ -59,7 +59,8 @@ class Indexed:
 
     def __init__(self, path: Path) -> None:
         self._path = path
-        self._file = pysam.FastaFile(str(path))
+        with expecting(path, "an indexed FASTA"):
+            self._file = pysam.FastaFile(str(path))
         self.lengths = dict(zip(self._file.references, self._file.lengths, strict=True))
 
     def read(self, name: str, start: int, end: int) -> Bases:

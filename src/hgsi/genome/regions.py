@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from hgsi.errors import HgsiError
-from hgsi.files import read_text
+from hgsi.files import read_lines
 
 WHOLE = 1 << 62
 
@@ -33,10 +33,8 @@ def parse_region(text: str) -> Region:
 
 def read_bed(path: Path) -> list[Region]:
     regions = []
-    for number, line in enumerate(read_text(path).splitlines(), 1):
+    for number, line in read_lines(path, comments=("#", "track ", "browser ")):
         fields = line.strip().split("\t") if "\t" in line else line.split()
-        if not line.strip() or re.match(r"#|track\b|browser\b", line):
-            continue
         try:
             start, end = int(fields[1]), int(fields[2])
         except (IndexError, ValueError):

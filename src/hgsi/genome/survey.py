@@ -10,7 +10,7 @@ from tqdm import tqdm
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import decode, encode, reverse_complement
 from hgsi.genome.contigs import ContigNames
-from hgsi.genome.fasta import read_fasta
+from hgsi.genome.fasta import view_fasta
 from hgsi.genome.transcript import Transcript
 
 # A contig with this many introns is judged by itself, so a wrong build stops the run early.
@@ -27,11 +27,11 @@ class Survey:
         for transcript in transcripts:
             self.unplaced[transcript.chrom].append(transcript)
 
-    def __iter__(self) -> Iterator[tuple[str, bytes, list[Transcript]]]:
+    def __iter__(self) -> Iterator[tuple[str, memoryview, list[Transcript]]]:
         annotated, seen = ContigNames(self.unplaced), []
         total = sum(map(len, self.unplaced.values()))
         with tqdm(total=total, unit=" transcripts", disable=None, leave=False) as progress:
-            for name, letters in read_fasta(self.genome):
+            for name, letters in view_fasta(self.genome):
                 seen.append(name)
                 if transcripts := self.unplaced.pop(annotated.resolve(name) or "", None):
                     self._check(name, letters, transcripts)
@@ -44,7 +44,7 @@ class Survey:
             )
         self._require_gt_ag(self.intron_ends, "the")
 
-    def _check(self, name: str, letters: bytes, transcripts: list[Transcript]) -> None:
+    def _check(self, name: str, letters: memoryview, transcripts: list[Transcript]) -> None:
         last = max(transcripts, key=lambda transcript: transcript.end)
         if last.end > len(letters):
             raise self._mismatch(
@@ -64,7 +64,7 @@ class Survey:
         return HgsiError(f"genome and annotation don't match: {evidence}. Are they of one build?")
 
 
-def intron_ends(letters: bytes, transcripts: list[Transcript]) -> Counter[str]:
+def intron_ends(letters: memoryview, transcripts: list[Transcript]) -> Counter[str]:
     """Count distinct introns by their first and last two bases, such as "GT-AG"."""
     counts: Counter[str] = Counter()
     for strand in "+-":

@@ -1,6 +1,5 @@
 """Sets of related RNAs with known structures, to learn from and to be scored on."""
 
-import csv
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,12 +7,13 @@ from pathlib import Path
 import numpy as np
 
 from hgsi.errors import HgsiError
-from hgsi.files import read_text
 from hgsi.genome.alphabet import Bases, encode, foreign_letter
 from hgsi.motifs.inputs import within_limits
 from hgsi.motifs.structure import Pair, parse_brackets
+from hgsi.tables import read_table
 
 COLUMNS = ("family", "replicate", "sequence", "structure")
+FLANKS = ("flank5", "flank3")
 
 
 @dataclass
@@ -32,12 +32,11 @@ class Sample:
 
 def read_samples(path: Path, flanked: bool = False) -> list[Sample]:
     """One sample for each family and replicate. The columns flank5 and flank3 are optional."""
-    rows = csv.DictReader(read_text(path).splitlines(), delimiter="\t", restval="")
-    if missing := [name for name in COLUMNS if name not in (rows.fieldnames or ())]:
-        raise HgsiError(f"{path} has no column named {missing[0]}")
+    names, rows = read_table(path, COLUMNS, FLANKS)
     samples: dict[tuple[str, str], Sample] = {}
-    for row in rows:
-        before, after = (row.get(side, "") * flanked for side in ("flank5", "flank3"))
+    for line, cells in rows:
+        row = dict(zip(names, cells, strict=True))
+        before, after = (row.get(side, "") * flanked for side in FLANKS)
         letters = before + row["sequence"] + after
         try:
             if letter := foreign_letter(letters.encode()):
@@ -46,7 +45,7 @@ def read_samples(path: Path, flanked: bool = False) -> list[Sample]:
                 raise ValueError("the sequence and its structure differ in length")
             pairs = parse_brackets(row["structure"])
         except ValueError as error:
-            raise HgsiError(f"{path}, line {rows.line_num}: {error}") from error
+            raise HgsiError(f"{path}, line {line}: {error}") from error
         sample = samples.setdefault(
             (row["family"], row["replicate"]), Sample(row["family"], [], [])
         )

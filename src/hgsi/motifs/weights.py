@@ -8,7 +8,7 @@ import numpy as np
 
 from hgsi import __version__
 from hgsi.errors import HgsiError
-from hgsi.files import read_json, write_json
+from hgsi.files import expecting, read_json, write_json
 from hgsi.motifs.energy import Floats
 from hgsi.motifs.search import WEIGHT_NAMES
 
@@ -47,12 +47,10 @@ def load_weights(path: Path = SHIPPED, unseen: str | None = None) -> Floats:
     content = read_json(path)
     if not isinstance(content, dict) or content.get("format") != FORMAT:
         raise HgsiError(f"{path} is not motif weights of format {FORMAT}: run hgsi learn-motifs")
-    try:
+    with expecting(path, "motif weights"):
         # A family that no fold held out was not among those learnt from.
         fold = next((f for f in content.get("folds", []) if unseen in f["held_out"]), content)
         weights = np.array([float(fold["weights"][name]) for name in WEIGHT_NAMES])
-    except (KeyError, TypeError, ValueError) as error:
-        raise HgsiError(f"{path} lacks a weight, or one is not a number: {error}") from error
     if not np.isfinite(weights).all():
         raise HgsiError(f"{path} holds a weight that is not finite")
     return weights

@@ -47,7 +47,7 @@ def read_vcf(path: Path) -> Iterator[Vcf]:
             lines = stack.enter_context(_bcf_lines(path, magic, file))
         else:
             lines = chain([magic.removeprefix(BYTE_ORDER_MARK) + file.readline()], file)
-        numbered = ((number, line.rstrip(b"\r\n")) for number, line in enumerate(lines, 1))
+        numbered = ((number, line.rstrip(b"\r\n ")) for number, line in enumerate(lines, 1))
         header = _header(name, numbered)
         yield Vcf(header, _records(name, numbered, header[-1].count(b"\t")))
 
@@ -113,7 +113,7 @@ def _header(name: str, lines: Iterator[tuple[int, bytes]]) -> list[bytes]:
 def _records(name: str, lines: Iterator[tuple[int, bytes]], tabs: int) -> Iterator[Record]:
     for number, line in lines:
         record = line.split(b"\t", SAMPLES)
-        if line.count(b"\t") >= tabs and record[POS].isdigit():
+        if line.count(b"\t") >= tabs and record[POS].isdigit() and len(record[POS]) < 19:
             yield record
         elif line.strip():
             raise HgsiError(

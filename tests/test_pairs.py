@@ -1,3 +1,4 @@
+import gzip
 import json
 import re
 import shutil
@@ -168,3 +169,20 @@ def test_a_dataset_never_replaces_other_files(junctions, tmp_path, fail):
     (tmp_path / "thesis.tex").write_text("years of work")
     assert "holds other files" in fail("shards", junctions[0].parent / "pairs.tsv", "-o", tmp_path)
     assert (tmp_path / "thesis.tex").exists()
+
+
+@pytest.mark.skipif(not shutil.which("gffread"), reason="gffread is not installed")
+@pytest.mark.parametrize(
+    "names",
+    [("human-chr9.fa", "human-chr9.ensembl91.gtf"), ("arabidopsis.fa", "arabidopsis.gff3")],
+    ids=["ensembl", "tair"],
+)
+def test_providers_own_files_agree_with_gffread(shared, tmp_path, names):
+    for name in names:
+        (tmp_path / name).write_bytes(gzip.decompress((shared / f"species/{name}.gz").read_bytes()))
+    subprocess.run(["gffread", "-x", "cds.fa", "-g", *names], cwd=tmp_path, check=True)
+    theirs = read_sequences(tmp_path / "cds.fa")
+    pairs = list(CodingSequences(*(shared / f"species/{name}.gz" for name in names)))
+    assert len(pairs) > 10
+    for pair in pairs:
+        assert pair.seq.replace("-", "") == re.sub("[^ACGT]", "N", theirs[pair.id].upper())

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from importlib.util import find_spec
 from pathlib import Path
+from typing import Any
 
-import h5py
 import torch
 from torch import nn
 
@@ -46,6 +46,8 @@ def from_keras(model: Model) -> bool:
 
 
 def _load(path: Path) -> Model:
+    import h5py  # a tenth of the start-up of commands that never need it
+
     network = build("spliceai", 2, {})
     assert isinstance(network, SpliceAI)
     norms = [module for module in network.modules() if isinstance(module, Activation)]
@@ -73,7 +75,7 @@ def _convolutions(network: SpliceAI) -> Iterator[nn.Module]:
     yield network.head
 
 
-def _saved(file: h5py.File, kind: str) -> Iterator[dict[str, torch.Tensor]]:
+def _saved(file: Any, kind: str) -> Iterator[dict[str, torch.Tensor]]:
     """The weights of each layer of one kind, by its number."""
     layers = file["model_weights"]
     names = [name for name in layers if name.rpartition("_")[0] == kind]

@@ -20,7 +20,6 @@ dependencies:
       - pandas==3.1.2
       - polars==2.2.0
       - pybigwig==0.3.30
-      - pyfaidx==0.9.5
       - pysam==0.24.1
       - pyyaml==6.0.5
       - requests==2.34.2

@@ -60,7 +60,12 @@ class Transformer(TokenBackbone):
         if config.max_position_embeddings <= window + PAD:
             raise HgsiError(f"{pretrained} cannot read windows of {window} tokens")
         super().__init__(channels, config.hidden_size, window, stride)
-        self.settings = {"esm": config.to_dict() | {"_name_or_path": ""}}
+        self.settings = {
+            "hidden": config.hidden_size,
+            "layers": config.num_hidden_layers,
+            "heads": config.num_attention_heads,
+            "esm": config.to_dict() | {"_name_or_path": ""},
+        }
         self.encoder = encoder.train()
         del encoder.contact_head
         if checkpointing:

@@ -43,7 +43,7 @@ site:
 scan:
   models: [human] # the shipped model, or model files; several form an ensemble
   threshold: 0.5
-  parts: 8
+  parts: null # parallel jobs; null means up to 8, by the size of the genome
 
 # The `variants` target: what variants do to splicing (docs/variants.md).
 variants:
@@ -52,7 +52,7 @@ variants:
   models: [human] # or [spliceai], a folder of SpliceAI's Keras files, or model files
   distance: 50
   mask: 0
-  parts: 8 # jobs for each file
+  parts: null # jobs for each file; null means up to 8, by its size
 
 # The `function` target: what each protein does (docs/function.md).
 function:

@@ -233,3 +233,10 @@ def test_other_refusals(genome, fail):
     assert "ends at" in fail("predict", genome, "--region=1:999999-1000000")
     assert "damaged" in fail("predict", genome, "--model", genome)
     assert "would replace the input" in fail("predict", genome, "-o", genome)
+
+
+def test_the_index_is_that_of_samtools(tmp_path):
+    (tmp_path / "in.fa").write_text(">a one\r\nACGT\r\nAC\r\n>empty\r\n>b\r\nacgun\r\n")
+    succeed("index", tmp_path / "in.fa", "-o", tmp_path / "out.fa")
+    with pysam.FastaFile(str(tmp_path / "out.fa")) as file:
+        assert {name: file[name] for name in file.references} == {"a": "ACGTAC", "b": "acgun"}

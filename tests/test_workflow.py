@@ -13,7 +13,7 @@ import zipfile
 import pandas as pd
 import pytest
 import yaml
-from helpers import ROOT, TINY, succeed, tiny_esm
+from helpers import EXAMPLE, ROOT, TINY, succeed, tiny_esm
 
 from hgsi.models.model import Model
 
@@ -142,6 +142,13 @@ def test_the_companion_targets_join_the_report(genes, junctions, tmp_path):
     assert (tmp_path / "results/report.html").read_text().count("<h2") == 2
     assert len((tmp_path / "results/motifs/structures.dbn").read_text().splitlines()) == 9
     assert "set motifs.fasta" in workflow(tmp_path, {"results": "other"}, "motifs", succeeds=False)
+
+
+def test_small_files_get_fewer_jobs(tmp_path):
+    config = {"variants": {"vcfs": {"calls": str(EXAMPLE / "variants.vcf")}}}
+    downloaded = planned(tmp_path, config, "scan", "variants")
+    assert (downloaded["scan_part"], downloaded["variants_part"]) == (8, 1)
+    assert planned(tmp_path, {"example": True}, "scan")["scan_part"] == 1
 
 
 def test_a_killed_workflow_carries_on(junctions, tmp_path):

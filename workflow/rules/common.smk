@@ -40,6 +40,7 @@ if config["site"]["backbones"] and (config["genome"] or not config["pairs"]):
     RUNS.append("site/unseen")
 PAPER_BACKBONES = ["spliceai", "tcn", "fcn", "lstm", "gru", "transformer"]
 PAPER_SEED = 42
+MOST_PARTS = 8
 
 
 wildcard_constraints:
@@ -52,6 +53,13 @@ wildcard_constraints:
 def memory(megabytes):
     """Ask for as much again on each retry."""
     return lambda wildcards, attempt: megabytes * attempt
+
+
+def count_parts(setting, path, least_bytes):
+    """A job takes seconds to start, so a small file gets fewer. One yet to come may be large."""
+    if setting or not path or not Path(path).is_file():
+        return int(setting or MOST_PARTS)
+    return min(1 + Path(path).stat().st_size // least_bytes, MOST_PARTS)
 
 
 def options(values):
@@ -107,6 +115,18 @@ def starting_weights(wildcards):
 def model_files(names):
     """Those of the models that are files, which a rule must wait for."""
     return [name for name in names if name not in (None, "human", "spliceai")]
+
+
+def scored_parts(wildcards):
+    for file, path in enumerate(VCFS[wildcards.name]):
+        parts = count_parts(config["variants"]["parts"], path, 50_000)
+        yield from expand(
+            rules.variants_part.output,
+            name=wildcards.name,
+            file=file,
+            part=range(1, parts + 1),
+            parts=parts,
+        )
 
 
 def run_metrics(wildcards):

@@ -1,6 +1,7 @@
 # Scanning a genome for splice sites, as parallel jobs.
 
 SCAN = config["scan"]
+SCAN_PARTS = count_parts(SCAN["parts"], GENOME if config["example"] else config["genome"], 10**7)
 
 
 rule scan:
@@ -54,8 +55,8 @@ rule scan_merge:
     input:
         expand(
             RESULTS / "scan/part{part}of{parts}.bed",
-            part=range(1, int(SCAN["parts"]) + 1),
-            parts=SCAN["parts"],
+            part=range(1, SCAN_PARTS + 1),
+            parts=SCAN_PARTS,
         ),
     output:
         RESULTS / "scan/sites.bed",

@@ -42,13 +42,7 @@ rule variants_part:
 
 rule variants_merge:
     input:
-        lambda wildcards: expand(
-            rules.variants_part.output,
-            name=wildcards.name,
-            file=range(len(VCFS[wildcards.name])),
-            part=range(1, int(VARIANTS["parts"]) + 1),
-            parts=VARIANTS["parts"],
-        ),
+        scored_parts,
     output:
         RESULTS / "variants/{name}.vcf.gz",
     log:

@@ -47,7 +47,7 @@ properties:
     properties:
       models: { type: array, minItems: 1, items: { type: string } }
       threshold: { $ref: "#/$defs/share" }
-      parts: { $ref: "#/$defs/count" }
+      parts: { anyOf: [{ $ref: "#/$defs/count" }, { type: "null" }] }
   variants:
     type: object
     additionalProperties: false
@@ -61,7 +61,7 @@ properties:
       models: { type: array, minItems: 1, items: { type: string } }
       distance: { $ref: "#/$defs/whole", maximum: 4999 }
       mask: { enum: [0, 1, "0", "1"] }
-      parts: { $ref: "#/$defs/count" }
+      parts: { anyOf: [{ $ref: "#/$defs/count" }, { type: "null" }] }
   function:
     type: object
     additionalProperties: false
@@ -146,6 +146,7 @@ $defs:
           hidden: { $ref: "#/$defs/count" }
           near_layers: { $ref: "#/$defs/count", maximum: 5 }
           far_layers: { $ref: "#/$defs/count", maximum: 4 }
+          window: { $ref: "#/$defs/count" }
           dropout: { $ref: "#/$defs/share" }
 
   tokens:

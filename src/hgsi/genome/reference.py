@@ -13,8 +13,8 @@ import numpy as np
 import pysam
 
 from hgsi.errors import HgsiError
-from hgsi.files import STANDARD_STREAM, atomic, expecting, open_output
-from hgsi.genome.alphabet import Bases, decode, encode, foreign_letter, padded_slice
+from hgsi.files import STANDARD_STREAM, atomic, expecting, write_text
+from hgsi.genome.alphabet import Bases, encode, foreign_letter, padded_slice
 from hgsi.genome.contigs import ContigNames
 from hgsi.genome.fasta import read_bases, read_pieces
 
@@ -110,16 +110,20 @@ def each_contig(path: Path) -> Iterator[Reference]:
 
 
 def write_indexed(source: Path, path: Path) -> None:
-    with open_output(path) as file:
-        for name, pieces in groupby(read_bases(source), itemgetter(0)):
-            # One line a contig needs no rewrapping, and the index still finds any base at once.
-            file.write(f">{name}\n")
-            file.writelines(decode(bases) for _, bases in pieces)
-            file.write("\n")
-    if not ensure_index(path):
-        raise HgsiError(
-            f"{path} cannot be indexed: it must not be compressed, or hold empty contigs"
-        )
+    """One line a contig needs no rewrapping, and its row of the index follows from its length."""
+    if path.suffix in (".gz", ".bgz"):
+        raise HgsiError(f"{path} is to be plain FASTA, so its name must not end in {path.suffix}")
+    rows = []
+    with atomic(path) as scratch, scratch.open("wb") as file:
+        for name, pieces in groupby(read_pieces(source, only_nucleotides=True), itemgetter(0)):
+            file.write(f">{name}\n".encode())
+            offset = file.tell()
+            if length := sum(file.write(letters) for _, letters in pieces):
+                rows.append(f"{name}\t{length}\t{offset}\t{length}\t{length + 1}\n")
+            file.write(b"\n")
+        if not rows:
+            raise HgsiError(f"{source} has headers but no sequence")
+    write_text(Path(f"{path}.fai"), "".join(rows))
 
 
 def ensure_index(path: Path) -> bool:

@@ -31,7 +31,7 @@ class Block(nn.Module):
         # Unlike ReLU, SiLU adds no sharp edges for the coarse grid to alias.
         active = functional.silu(self.convolution(masked(self.norm(features), lengths)))
         change: Tensor = self.mix(self.dropout(active))
-        return features + change
+        return change.add_(features)
 
 
 class Stack(nn.ModuleList):
@@ -61,7 +61,6 @@ class Horizon(Backbone):
         "antisense_share": 0.05,
     }
     period = TOKEN * FAR
-    training_window = 1536
 
     def __init__(
         self,
@@ -72,8 +71,10 @@ class Horizon(Backbone):
         near_layers: int = 3,
         far_layers: int = 3,
         dropout: float = 0.0,
+        window: int = 1536,
     ) -> None:
         super().__init__()
+        self.training_window = window
         self.motifs = nn.Linear(4 * MOTIF, stem)
         self.codons = Convolution(stem, stem, 3, dilation=FRAMES)
 
@@ -138,6 +139,8 @@ class Horizon(Backbone):
         letters = one_hot(
             functional.pad(bases, (MOTIF // 2, MOTIF // 2), value=UNKNOWN), centred=True
         )
+        if torch.is_autocast_enabled(device := bases.device.type):
+            letters = letters.to(torch.get_autocast_dtype(device))  # before it is copied 11 times
         windows = letters.flatten(1).unfold(1, 4 * MOTIF, 4).contiguous()
         motifs = masked(self.motifs(windows).relu_(), lengths)
         return masked(motifs + self.codons(motifs).relu_(), lengths)

@@ -1,5 +1,7 @@
 """Changing resolution smoothly, so that it hardly matters where the coarse grid falls."""
 
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -31,8 +33,8 @@ class Resampler(nn.Module):
         weights = (self.weights / self.factor**0.5).expand(rows * length, -1, -1)
         shares = weights.bmm(fine.reshape(-1, self.factor, width)).view(rows, length, TAPS, width)
         taps = functional.pad(shares, (0, 0, 0, 0, REACH, REACH)).unbind(2)
-        first, *rest = (tap.narrow(1, TAPS - 1 - at, length) for at, tap in enumerate(taps))
-        return sum(rest, first)
+        first, second, *rest = (tap.narrow(1, TAPS - 1 - at, length) for at, tap in enumerate(taps))
+        return reduce(Tensor.add_, rest, first + second)
 
     def up(self, coarse: Tensor) -> Tensor:
         rows, length, width = coarse.shape

@@ -23,6 +23,8 @@ log = logging.getLogger(__name__)
 BATCH_PAIRS = 2048
 BATCH_BYTES = 32 << 20
 RECORD_BYTES = 600
+# Every part judges the whole file, so beyond its start a sample must do.
+ALL_CHECKED, CHECKED_STRIDE = 10_000, 50
 
 Batch = list[tuple[Record, list[Target | Reason]]]
 
@@ -62,11 +64,14 @@ def annotate(
 
 @contextmanager
 def read_part(path: Path, part: tuple[int, int], triage: Triage) -> Iterator[Vcf]:
-    """The nth of m equal runs of records. The contigs and the build are judged on all of them."""
+    """The nth of m equal runs of records. The contigs and the build are judged on the whole."""
     if not path.is_file():
         raise HgsiError("--part reads the input twice, so it must be a file")
     with read_vcf(path) as vcf:
-        total = sum(1 for _ in map(triage, vcf.records))
+        total = 0
+        for total, record in enumerate(vcf.records, 1):
+            if total < ALL_CHECKED or total % CHECKED_STRIDE == 0:
+                triage(record)
     triage.finish()
     with read_vcf(path) as vcf:
         first, last = (total * number // part[1] for number in (part[0] - 1, part[0]))

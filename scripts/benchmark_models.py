@@ -1,9 +1,9 @@
 """Real bases a second at Table 1's sizes, against padding every window to 1,000 tokens.
 
-usage: python scripts/benchmark_models.py [GENOME ANNOTATION] [--batch 4] [--backbones gru ...]
+usage: python scripts/benchmark_models.py [GENOME ANNOTATION] [--batch 32] [--backbones gru ...]
 
-Both sides run the same model at the same precision on the same windows. The Transformer has random
-weights, and must be asked for: it needs 12 GB. On a GPU, use --batch 32.
+Both sides run the same model on the same windows, at the same precision and then with the padded
+side in float32. The Transformer has random weights, and must be asked for: it needs 12 GB.
 """
 
 import argparse
@@ -11,6 +11,7 @@ import resource
 import tempfile
 import time
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -62,22 +63,24 @@ def compare(
         return seconds(lambda: [trainer.step(step) for step in steps])
 
     def infer(windows: list[Bases]) -> float:
-        predictor = Predictor([Model(network, "junction")], device)
+        mixed = trainer.settings.mixed_precision
+        predictor = Predictor([Model(network, "junction")], device, mixed=mixed)
         return seconds(lambda: list(predictor.logits(Span(row, 0, len(row)) for row in windows)))
 
-    train([int(np.argmin(in_batch))])  # the optimiser allocates its state
+    train(steps[-1:])  # memory is first touched, and the optimiser allocates its state
     ours = np.divide(bases, [train(steps), infer(windows)])
-    cells = [f"{rate:,.0f} | | " for rate in ours]
+    gains = [[], []]
     if isinstance(network, TokenBackbone):
         network.least_tokens = network.window
         # Padded, every window costs the same, so a few stand for all: a batch for each thread.
         few = min(len(windows), 8 * torch.get_num_threads())
         longest = max(rows, key=len)
-        times = len(steps) * train(steps[-1:]), len(windows) / few * infer([longest] * few)
-        cells = [
-            f"{rate:,.0f} | {padded:,.0f} | {rate / padded:.1f}x"
-            for rate, padded in zip(ours, np.divide(bases, times), strict=True)
-        ]
+        for mixed in (True, False):
+            trainer.settings = replace(settings, mixed_precision=mixed)
+            times = len(steps) * train(steps[-1:]), len(windows) / few * infer([longest] * few)
+            for each, gain in zip(gains, ours / np.divide(bases, times), strict=True):
+                each.append(f"{gain:.1f}x")
+    cells = [f"{rate:,.0f} | {', '.join(each)}" for rate, each in zip(ours, gains, strict=True)]
     parameters = sum(weight.numel() for weight in network.parameters())
     print(f"| {network.title} | {parameters / 1e6:.2f} M | {' | '.join(cells)} |", flush=True)
 
@@ -87,17 +90,17 @@ def main() -> None:
     parser.add_argument("genome", type=Path, nargs="?", default=EXAMPLE / "genome.fa.gz")
     parser.add_argument("annotation", type=Path, nargs="?", default=EXAMPLE / "annotation.gtf.gz")
     parser.add_argument("--backbones", nargs="+", default=["fcn", "tcn", "gru", "lstm", "spliceai"])
-    parser.add_argument("--batch", type=int, default=4)
+    parser.add_argument("--batch", type=int, default=32)
     parser.add_argument("--steps", type=int, default=8)
-    parser.add_argument("--windows", type=int, default=200, help="for inference")
+    parser.add_argument("--windows", type=int, default=400, help="for inference")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, one_device() as device:
         pairs = CodingSequences(arguments.genome, arguments.annotation)
         write_dataset((pair.example() for pair in pairs), "junction", Path(folder, "dataset"))
         dataset = Dataset(Path(folder, "dataset"))
         split = paper_split(dataset, seed=42)
-        print("| Backbone | Parameters | Training | Padded | Gain | Inference | Padded | Gain |")
-        print("|---" * 8 + "|")
+        print("| Backbone | Parameters | Training | Gains | Inference | Gains |")
+        print("|---" * 6 + "|")
         for backbone in arguments.backbones:
             compare(backbone, dataset, split, arguments, device)
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e6:.1f} GB")

@@ -1,6 +1,8 @@
-"""A site model's calibration, and how far its scores move when the input shifts.
+"""A site model's calibration, and how its scores move with a shift of the input or a stop codon.
 
 usage: python scripts/measure_model.py SITE_DATASET [--model human]
+
+Stop codons are measured only if the annotation behind the dataset has CDS rows.
 """
 
 import argparse
@@ -8,8 +10,9 @@ from pathlib import Path
 
 import numpy as np
 
-from hgsi.dataset.example import SITES, site_labels
+from hgsi.dataset.example import CODON, REGION_SHIFT, SITES, site_labels
 from hgsi.dataset.shards import Dataset
+from hgsi.genome.alphabet import decode
 from hgsi.hardware import prepare_cpu
 from hgsi.inference.calibration import labelled_scores
 from hgsi.inference.predictor import Predictor, Span, sigmoid
@@ -54,6 +57,32 @@ def calibration(predictor: Predictor, dataset: Dataset) -> None:
         print(f"| {low} to {high:g} | {count:,.0f} | {expected / count:.3f} | {true / count:.3f} |")
 
 
+def stop_codons(predictor: Predictor, dataset: Dataset, count: int = 1000) -> None:
+    """SNVs in whole codons, 10 bases or more from a site, by whether they make a stop codon."""
+    rng, reach = np.random.default_rng(0), predictor.context + 500
+    spans: dict[bool, list[Span]] = {True: [], False: []}
+    starts = [np.flatnonzero(each.labels >> REGION_SHIFT == CODON) for each in dataset.examples()]
+    codons = [(number, start) for number, each in enumerate(starts) for start in each.tolist()]
+    for index in rng.permutation(len(codons)):
+        number, start = codons[index]
+        example = dataset[number]
+        ref = example.bases[start - reach : start + reach]
+        if (example.labels[start - 10 : start + 13] & SITES).any():
+            continue
+        alt, place = ref.copy(), reach + rng.integers(3)
+        alt[place] = (ref[place] + rng.integers(1, 4)) % 4
+        group = spans[decode(alt[reach : reach + 3]) in ("TAA", "TAG", "TGA")]
+        if len(group) < 2 * count:
+            group += [Span(bases, reach - 500, reach + 500) for bases in (ref, alt)]
+    for is_stop, group in spans.items() if codons else ():
+        scores = np.array(list(predictor.probabilities(group)))
+        deltas = np.abs(scores[::2] - scores[1::2]).max(axis=(1, 2))
+        kind = "make a stop codon" if is_stop else "do not"
+        print(
+            f"Of {len(deltas)} coding SNVs that {kind}, {(deltas >= 0.2).sum()} score 0.2 or more"
+        )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("dataset", type=Path)
@@ -63,6 +92,7 @@ def main() -> None:
     predictor, dataset = Predictor(load_models([arguments.model])), Dataset(arguments.dataset)
     shifts(predictor, dataset)
     calibration(predictor, dataset)
+    stop_codons(predictor, dataset)
 
 
 if __name__ == "__main__":

@@ -32,6 +32,14 @@ def one_thread():
     torch.set_num_threads(1)
 
 
+@pytest.fixture(autouse=True)
+def denormals():
+    """Commands turn them off for speed, and Hypothesis then refuses to draw floats."""
+    import torch
+
+    torch.set_flush_denormal(False)
+
+
 @pytest.fixture(scope="session")
 def genes(tmp_path_factory):
     """A few short genes of the example, each on a contig of its own: (FASTA, GTF)."""

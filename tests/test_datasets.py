@@ -175,3 +175,11 @@ def test_statistics_match_counts_made_on_the_text(junctions, tmp_path):
     table = pd.read_csv(tmp_path / "counts.tsv", sep="\t", index_col=0)
     assert table.loc["Sequences"].tolist() == [str(len(marked)), "110,371"]
     assert len(list(tmp_path.glob("figure?.png"))) == 4
+
+
+def test_a_split_edited_to_leak_is_refused(junctions, tmp_path, fail):
+    content = json.loads(junctions[1].read_text())
+    content["train"].append(content["test"][0])
+    (tmp_path / "split.json").write_text(json.dumps(content))
+    message = fail("train", junctions[0], tmp_path / "split.json", "-o", tmp_path / "model")
+    assert "in another part too" in message

@@ -58,7 +58,8 @@ def test_the_schema_lists_each_backbones_settings(backbone):
     ]
     assert backbone in definitions["backbones"]["items"]["enum"]
     listed = set(definitions["settings"]["properties"][backbone]["properties"])
-    assert listed == set(default_settings(backbone)) - {"window", "stride", "esm"}
+    shared = set(definitions["tokens"]["properties"])
+    assert listed - shared == set(default_settings(backbone)) - shared - {"esm"}
 
 
 @pytest.mark.parametrize("backbone", BACKBONES)
@@ -183,4 +184,5 @@ def test_bfloat16_stays_near_float32(backbone, monkeypatch):
         mixed = run(network, texts)
     exact = run(network, texts)
     assert mixed.dtype == torch.float32
-    assert 0 < (mixed - exact).abs().mean() < 0.02 * exact.abs().mean()
+    assert mixed.equal(exact) == (backbone in ("gru", "lstm"))  # recurrences stay in float32
+    assert (mixed - exact).abs().mean() < 0.02 * exact.abs().mean()

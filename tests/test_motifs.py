@@ -194,7 +194,7 @@ def test_evolution_repairs_an_ancestor_that_finds_nothing(tmp_path):
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
-        ("family\tsequence\n", "no column named replicate"),
+        ("family\tsequence\n", "no column is named replicate"),
         ("family\treplicate\tsequence\tstructure\nF\t0\tACGU\t((.)\n", "line 2: a bracket"),
         ("family\treplicate\tsequence\tstructure\nF\t0\tACGU\t.\n", "differ in length"),
         ("family\treplicate\tsequence\tstructure\n" + "F\t0\tA\t.\n" * 2, "5 folds needs two"),

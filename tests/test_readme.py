@@ -41,7 +41,9 @@ def test_the_readmes_commands(tmp_path):
     assert len(paper) == 8 and (paper["auc_pr"] > 0.01).all()  # chance is 0.006
     assert pd.read_csv(results / "site/unseen/table.tsv", sep="\t")["top_k"][0] > 0.5
     assert "373396\t373397\tdonor" in (tmp_path / "sites.bed").read_text()
-    scores = dict(re.findall(r"\d\t(\S+)\t.*HGSI_MAX=(.*)", (tmp_path / "scored.vcf").read_text()))
+    scores = dict(
+        re.findall(r"\t\d+\t(\S+)\t.*HGSI_MAX=(.*)", (tmp_path / "scored.vcf").read_text())
+    )
     assert float(scores["donor_deleted"]) > 0.8 > 0.1 > float(scores["deep_intronic"])
     assert (tmp_path / "explain.png").read_bytes().startswith(b"\x89PNG")
 

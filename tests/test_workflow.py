@@ -121,6 +121,10 @@ def test_from_a_mirror_to_the_report_and_only_what_changed_again(mirror, genes, 
     }
     config["junction"]["settings"]["lstm"]["epochs"] = 1
     assert planned(tmp_path, config | {"note": "other"}) == {"html": 1, "all": 1, "total": 2}
+    assert planned(tmp_path, config | {"scan": {"parts": 2, "threshold": 0.9}}, "scan")["scan_part"]
+    # As after a failed attempt with new settings, whose old metrics must not stand.
+    (results / "junction/unseen/models/lstm.safetensors").unlink()
+    assert planned(tmp_path, config)["evaluate"] == 1
 
 
 def test_the_companion_targets_join_the_report(genes, junctions, tmp_path):

@@ -129,12 +129,27 @@ def scored_parts(wildcards):
         )
 
 
+def backbones(task, split):
+    return PAPER_BACKBONES if split == "reproduction" else config[task]["backbones"]
+
+
 def run_metrics(wildcards):
-    backbones = config[wildcards.task]["backbones"]
-    if wildcards.split == "reproduction":
-        backbones = PAPER_BACKBONES
-    folder = RESULTS / wildcards.task / wildcards.split / "metrics"
-    return [folder / f"{method}.json" for method in [*backbones, "lookup"]]
+    methods = [*backbones(wildcards.task, wildcards.split), "lookup"]
+    return [RESULTS / wildcards.task / wildcards.split / f"metrics/{each}.json" for each in methods]
+
+
+def every_step(runs):
+    """A job that fails or is stopped loses its old output, and what was made from that would then
+    pass for current. Snakemake remakes such a file only if a target names it."""
+    for run in runs:
+        task, split = run.split("/")
+        folder = RESULTS / run
+        yield from [RESULTS / task / "dataset", folder / "split.json", folder / "section.json"]
+        yield from [PAIRS] if task == "junction" else []
+        yield folder / "metrics/lookup.json"
+        for backbone in backbones(task, split):
+            yield folder / f"models/{backbone}.safetensors"
+            yield folder / f"metrics/{backbone}.json"
 
 
 def report_note(wildcards):

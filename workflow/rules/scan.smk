@@ -68,5 +68,7 @@ rule scan_merge:
     resources:
         mem_mb=memory(500),
         runtime=15,
+    params:
+        settings=SCAN,  # the parts are temporary, so a change must show here
     shell:
         "hgsi concatenate {input:q} -o {output:q} 2> {log:q}"

@@ -55,5 +55,8 @@ rule variants_merge:
     resources:
         mem_mb=memory(500),
         runtime=60,
+    params:
+        # The parts are temporary, so a change must show here.
+        settings=lambda wildcards: VARIANTS | {"vcfs": VCFS[wildcards.name]},
     shell:
         "hgsi merge-variants {input:q} -o {output:q} 2> {log:q}"

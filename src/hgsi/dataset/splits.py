@@ -53,9 +53,8 @@ class Split:
                 raise HgsiError(f"{path} was written by a newer hgsi. Please upgrade.")
             if content["dataset"] != dataset.sha256:
                 raise HgsiError(f"{path} is a split of another dataset")
-            listed = [name for part in PARTS for name in content[part]]
-            if len(set(listed)) < len(listed):
-                raise HgsiError(f"{path} lists a sequence twice")
+            if leaked := set(content["test"]) & {*content["train"], *content["valid"]}:
+                raise HgsiError(f"{path} lists the test sequence {min(leaked)} in another part too")
             train, valid, test = (
                 np.array([numbers[name] for name in content[part]], np.int64) for part in PARTS
             )

@@ -1,5 +1,6 @@
 """Cutting sequences into the windows that a model reads, and batching those by length."""
 
+import math
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -40,15 +41,19 @@ def tiled_windows(
     return windows
 
 
-def batches_by_length(lengths: Sequence[int], most_bases: int) -> Iterator[list[int]]:
-    """Group indices, longest first, so that each padded batch has at most `most_bases`."""
+def batches_by_length(
+    lengths: Sequence[int], most_bases: int, most_padding: float = math.inf
+) -> Iterator[list[int]]:
+    """Group indices, longest first, within limits on a padded batch's bases and its padding."""
     order = sorted(range(len(lengths)), key=lambda index: -lengths[index])
     batch: list[int] = []
+    padding = 0
     for index in order:
-        longest = lengths[batch[0]] if batch else 0
-        if batch and longest * (len(batch) + 1) > most_bases:
+        longest = lengths[batch[0] if batch else index]
+        padding += longest - lengths[index]
+        if batch and (longest * (len(batch) + 1) > most_bases or padding > most_padding):
             yield batch
-            batch = []
+            batch, padding = [], 0
         batch.append(index)
     if batch:
         yield batch

@@ -99,7 +99,8 @@ def _read_table(path: Path, lines: Iterable[bytes]) -> list[Transcript]:
                 f"{path}, line {number}: expected name, contig, strand, start, end, "
                 "and as many exon starts as exon ends"
             ) from None
-        if strand not in ("+", "-") or (np.diff(exons.reshape(-1), prepend=0) < 0).any():
+        ascending = (np.diff(exons.reshape(-1), prepend=0) >= 0).all() and np.ptp(exons) > 0
+        if strand not in ("+", "-") or not ascending:
             raise HgsiError(f"{path}, line {number}: expected + or -, and ascending exons")
         transcripts.append(Transcript(name, name, name, chrom, strand, exons, exons[:0], True))
     if not transcripts:

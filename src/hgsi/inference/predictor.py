@@ -24,7 +24,8 @@ Scores = NDArray[np.float32]
 
 # Bases in one forward pass. On a CPU, few enough for the activations to stay in cache.
 BATCH_BASES = {"cpu": 48_000, "cuda": 400_000}
-BATCHES_IN_POOL = 8  # for each worker
+BATCHES_IN_POOL = 16  # for each worker
+PADDING = 0.03  # of a full batch: beyond that, another pass is cheaper
 
 
 class Span(NamedTuple):
@@ -90,7 +91,7 @@ class Predictor:
                 for window in model.network.windows(len(bases), start, end, self.batch_bases)
             ]
             lengths = [window.last - window.first for _, window in windows]
-            for chosen in batches_by_length(lengths, self.batch_bases):
+            for chosen in batches_by_length(lengths, self.batch_bases, PADDING * self.batch_bases):
                 batch = [windows[index] for index in chosen]
                 yield Job(member, batch, executor.submit(self._forward, model, pool, batch))
 

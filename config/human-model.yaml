@@ -11,4 +11,5 @@ unseen:
 site:
   backbones: [horizon]
   settings:
-    horizon: { epochs: 48, batch_size: 16, warmup_steps: 300, weight_decay: 0.025, dropout: 0.1 }
+    horizon:
+      { epochs: 48, batch_size: 16, warmup_steps: 300, weight_decay: 0.025, dropout: 0.1, grids: 2 }

@@ -24,7 +24,7 @@ TINY = {
     "transformer": {
         "pretrained": None, "hidden": 8, "layers": 1, "heads": 2, "window": 40, "stride": 20,
     },
-    "horizon": {"stem": 8, "frame": 4, "hidden": 8, "near_layers": 2, "far_layers": 2},
+    "horizon": {"stem": 8, "frame": 4, "hidden": 8, "near_layers": 2, "far_layers": 2, "grids": 2},
 }  # fmt: skip
 
 

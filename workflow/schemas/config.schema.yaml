@@ -146,6 +146,7 @@ $defs:
           hidden: { $ref: "#/$defs/count" }
           near_layers: { $ref: "#/$defs/count", maximum: 5 }
           far_layers: { $ref: "#/$defs/count", maximum: 4 }
+          grids: { enum: [1, 2, 3, 4, "1", "2", "3", "4"] }
           window: { $ref: "#/$defs/count" }
           dropout: { $ref: "#/$defs/share" }
 

@@ -72,9 +72,10 @@ class Horizon(Backbone):
         far_layers: int = 3,
         dropout: float = 0.0,
         window: int = 1536,
+        grids: int = 1,  # offsets of the tokens to average over, except in training
     ) -> None:
         super().__init__()
-        self.training_window = window
+        self.training_window, self.grids = window, grids
         self.motifs = nn.Linear(4 * MOTIF, stem)
         self.codons = Convolution(stem, stem, 3, dilation=FRAMES)
 
@@ -98,19 +99,38 @@ class Horizon(Backbone):
 
         tokens = self.frames.reach + self.near.reach + self.joined.reach + 2 * REACH + 1
         tokens += FAR * (self.far.reach + 2 * REACH + 1)
-        self.context = TOKEN * tokens + MOTIF // 2 + FRAMES
+        self.context = TOKEN * (tokens + (grids > 1)) + MOTIF // 2 + FRAMES
 
     def logits(self, bases: Tensor, lengths: Tensor) -> Tensor:
-        rows, width = bases.shape
-        bases = functional.pad(bases, (0, -width % self.period), value=UNKNOWN)
+        width = bases.shape[1]
+        offsets = [0] if self.training else range(0, TOKEN, TOKEN // self.grids)
+        spare = offsets[-1]
+        bases = functional.pad(bases, (0, spare + -(width + spare) % self.period), value=UNKNOWN)
         # Every row is read up to a whole period. Only rows shorter than that need masks.
-        periods = -(-lengths // self.period)
-        ragged = int(periods.min()) * self.period < bases.shape[1]
+        ends = -(-(lengths + spare) // self.period) * self.period
+        sizes = ends if int(ends.min()) < bases.shape[1] else None
+        stem = self._stem(bases.where(real_positions(lengths, bases.shape[1]), UNKNOWN), sizes)
+
+        features, tokens, frames = self._surroundings(stem, sizes)
+        for offset in offsets[1:]:
+            moved = masked(functional.pad(stem, (0, 0, offset, -offset)), sizes)
+            features[:, :-offset] += self._surroundings(moved, sizes)[0][:, offset:]
+        joined = self.from_stem(stem).add_(features, alpha=1 / len(offsets))
+        logits: Tensor = self.head(joined.relu_())
+        if self.training:
+            regions = self.region_head(tokens).repeat_interleave(TOKEN, dim=1)
+            starts = (
+                self.frame_head(frames).transpose(1, 2).repeat_interleave(TOKEN // FRAMES, dim=1)
+            )
+            logits = torch.cat([logits, regions, starts.flatten(1, 2)], dim=2)
+        return logits[:, :width]
+
+    def _surroundings(self, stem: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
+        """What the coarse levels tell each base, and their tokens and frames."""
+        rows = len(stem)
 
         def sizes(unit: int, copies: int = 1) -> Tensor | None:
-            return (periods * (self.period // unit)).repeat_interleave(copies) if ragged else None
-
-        stem = self._stem(bases.where(real_positions(lengths, bases.shape[1]), UNKNOWN), sizes(1))
+            return None if lengths is None else (lengths // unit).repeat_interleave(copies)
 
         # The three reading frames pass through the same layers, each as a row of its own.
         frames = self.codon_grid.down(stem.view(rows, -1, FRAMES * stem.shape[2]))
@@ -126,14 +146,7 @@ class Horizon(Backbone):
         tokens = self.norm(self.joined(tokens, sizes(TOKEN)))
 
         features = self.token_grid.up(masked(self.from_tokens(tokens), sizes(TOKEN)))
-        logits: Tensor = self.head(features.add_(self.from_stem(stem)).relu_())
-        if self.training:
-            regions = self.region_head(tokens).repeat_interleave(TOKEN, dim=1)
-            starts = (
-                self.frame_head(frames).transpose(1, 2).repeat_interleave(TOKEN // FRAMES, dim=1)
-            )
-            logits = torch.cat([logits, regions, starts.flatten(1, 2)], dim=2)
-        return logits[:, :width]
+        return features, tokens, frames
 
     def _stem(self, bases: Tensor, lengths: Tensor | None) -> Tensor:
         letters = one_hot(

@@ -21,7 +21,7 @@ from hgsi.models import BACKBONES, build
 from hgsi.models.model import Model
 from hgsi.training.batches import make_sampler
 from hgsi.training.checkpoint import Checkpoint
-from hgsi.training.settings import Training
+from hgsi.training.settings import Training, resolve
 
 HGSI = [sys.executable, "-m", "hgsi"]
 
@@ -219,3 +219,8 @@ def test_jobs_never_share_a_gpu(monkeypatch, tmp_path):
     with ThreadPoolExecutor(6) as jobs:
         used = {name for names in jobs.map(job, [1, 2, 1, 2, 8, 1]) for name in names}
     assert used == {"4", "6", "GPU-7f"} and max(most) == 3
+
+
+def test_fine_tuning_lowers_only_the_default_rate():
+    given = [{}, {"start_from": "human"}, {"start_from": "human", "learning_rate": 0.004}]
+    assert [resolve("horizon", each)[0].learning_rate for each in given] == [0.004, 0.001, 0.004]

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import jsonschema
@@ -13,6 +13,7 @@ from hgsi.errors import HgsiError
 from hgsi.models import BACKBONES
 
 SCHEMA = bundle.ROOT / "workflow/schemas/config.schema.yaml"
+FINE_TUNING_RATE = 0.25  # of the usual one, which would erase what the model knows
 
 
 @dataclass(frozen=True)
@@ -64,4 +65,6 @@ def resolve(backbone: str, given: dict[str, Any]) -> tuple[Training, dict[str, A
     names = {each.name for each in fields(Training)}
     merged = BACKBONES[backbone].recipe | given
     training = Training(**{name: value for name, value in merged.items() if name in names})
+    if training.start_from and "learning_rate" not in given:
+        training = replace(training, learning_rate=training.learning_rate * FINE_TUNING_RATE)
     return training, {name: value for name, value in merged.items() if name not in names}

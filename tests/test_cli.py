@@ -40,7 +40,9 @@ def test_ctrl_c_ends_quietly_and_leaves_nothing(tmp_path):
     assert run.returncode == 130 and not list(tmp_path.iterdir())
 
 
-def test_no_command_writes_over_its_input(junctions, fail):
+def test_no_command_writes_over_its_input(junctions, fail, tmp_path):
     dataset, split = junctions
     assert "would replace the input" in fail("evaluate", dataset, split, "-o", split)
+    (tmp_path / "alias").hardlink_to(split)
+    assert "would replace the input" in fail("evaluate", dataset, split, "-o", tmp_path / "alias")
     assert "same name" in fail("motifs", GENOME, "-o", "x.txt", "--table", "./x.txt")

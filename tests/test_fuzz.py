@@ -82,7 +82,7 @@ PARSERS = {
         b"1\t.\tCDS\t1\t9\t.\t-\t0\tParent=t,u\n##FASTA\n>1\nACGT\n",
     ),
     "spliceai table": (transcripts, b"#NAME\tCHROM\nA\t1\t+\t0\t9\t0,5,\t3,9,\n"),
-    "bed": (read_bed, b"track name=x\n1\t0\t9\ta\t0\t+\n2 3 4\n"),
+    "bed": (read_bed, b"track name=x\nbrowser\thide all\n1\t0\t9\ta\t0\t+\n2 3 4\n"),
     "pairs": (
         lambda path: [pair.example() for pair in read_pairs(path)],
         b'id,gene,seq,label\na,g,ATG-TAA,000-000\n"b",h,AT,00\n',

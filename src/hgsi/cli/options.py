@@ -64,11 +64,11 @@ def refuse_overwriting(context: click.Context, *more_outputs: Path) -> None:
             if each and parameter.type is OUTPUT:
                 outputs.append(each)
             elif isinstance(each, str | Path) and os.path.isfile(each):  # noqa: PTH113
-                inputs.add(Path(each).resolve())
+                inputs.add(each)
     # A device, such as /dev/null, may take any number of outputs.
     files = [path.resolve() for path in outputs if path.is_file() or not path.exists()]
     for path in files:
-        if path in inputs:
+        if path.exists() and any(map(path.samefile, inputs)):
             raise click.UsageError(f"the output would replace the input {path}")
         if files.count(path) > 1:
             raise click.UsageError(f"two outputs have the same name, {path.name}")

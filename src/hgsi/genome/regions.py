@@ -33,7 +33,9 @@ def parse_region(text: str) -> Region:
 
 def read_bed(path: Path) -> list[Region]:
     regions = []
-    for number, line in read_lines(path, comments=("#", "track ", "browser ")):
+    for number, line in read_lines(path, comments=("#",)):
+        if re.match(r"track\b|browser\b", line):
+            continue
         fields = line.strip().split("\t") if "\t" in line else line.split()
         try:
             start, end = int(fields[1]), int(fields[2])

@@ -111,6 +111,8 @@ $defs:
         properties:
           hidden: { $ref: "#/$defs/count" }
           groups: { $ref: "#/$defs/count", maximum: 4 }
+          leak: { $ref: "#/$defs/share" }
+          epsilon: { $ref: "#/$defs/amount", exclusiveMinimum: 0 }
       tcn: &layered
         $ref: "#/$defs/tokens"
         unevaluatedProperties: false

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
+from functools import cached_property, partial
 from math import lcm
 from typing import NamedTuple
 
@@ -16,8 +17,10 @@ from hgsi.dataset.pools import pools
 from hgsi.dataset.windows import Window, batches_by_length, common_margin, stack
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import UNKNOWN, Bases
-from hgsi.hardware import CPU, precision, prepare_cpu
+from hgsi.hardware import CPU, has_fast_bfloat16, precision, prepare_cpu
+from hgsi.models import Backbone
 from hgsi.models.model import Model
+from hgsi.models.spliceai import SpliceAI
 
 Scores = NDArray[np.float32]
 """[bases, channels]"""
@@ -83,8 +86,16 @@ class Predictor:
         for logits in self.logits(spans):
             yield sigmoid(logits).mean(0)
 
+    @cached_property
+    def _networks(self) -> list[Backbone]:
+        networks = [model.network for model in self.models]
+        if self.device.type != "cpu" or (self.mixed and has_fast_bfloat16(self.device)):
+            return networks
+        return [_in_fourier(each) if isinstance(each, SpliceAI) else each for each in networks]
+
     def _submit(self, pool: list[Span], executor: ThreadPoolExecutor) -> Iterator[Job]:
         for member, model in enumerate(self.models):
+            forward = partial(self._forward, model, self._networks[member], pool)
             windows = [
                 (place, window)
                 for place, (bases, start, end) in enumerate(pool)
@@ -93,14 +104,16 @@ class Predictor:
             lengths = [window.last - window.first for _, window in windows]
             for chosen in batches_by_length(lengths, self.batch_bases, PADDING * self.batch_bases):
                 batch = [windows[index] for index in chosen]
-                yield Job(member, batch, executor.submit(self._forward, model, pool, batch))
+                yield Job(member, batch, executor.submit(forward, batch))
 
-    def _forward(self, model: Model, pool: list[Span], batch: list[tuple[int, Window]]) -> Scores:
+    def _forward(
+        self, model: Model, network: Backbone, pool: list[Span], batch: list[tuple[int, Window]]
+    ) -> Scores:
         rows = [pool[place].bases[window.first : window.last] for place, window in batch]
         bases = torch.from_numpy(stack(rows, UNKNOWN)).to(self.device)
         lengths = torch.tensor([len(row) for row in rows], device=self.device)
         with torch.inference_mode(), precision(self.device, self.mixed):
-            logits = model.network(bases, lengths, common_margin([window for _, window in batch]))
+            logits = network(bases, lengths, common_margin([window for _, window in batch]))
             if logits.isnan().any():
                 raise HgsiError("the model gives scores that are not numbers")
             return model.calibrated(logits).cpu().numpy()
@@ -118,6 +131,12 @@ class Predictor:
                 sums[place][target] += row[window.start - window.first - margin :][:size]
                 covers[place][target] += 1
         return (total / cover for total, cover in zip(sums, covers, strict=True))
+
+
+def _in_fourier(network: SpliceAI) -> Backbone:
+    from hgsi.models.fourier import accelerated  # numba is slow to import
+
+    return accelerated(network)
 
 
 @contextmanager

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from pathlib import Path
 
+from hgsi.errors import HgsiError
+from hgsi.models.checkpoints import is_checkpoint, load_checkpoint
 from hgsi.models.keras import installed_spliceai, load_keras_folder
 from hgsi.models.model import Model, find_model
 
@@ -14,4 +16,12 @@ def load_models(names: Sequence[str | Path]) -> list[Model]:
 
 def _load(name: str | Path) -> list[Model]:
     path = installed_spliceai() / "models" if name == "spliceai" else find_model(name)
-    return load_keras_folder(path) if path.is_dir() else [Model.load(path)]
+    if not path.is_dir():
+        return [load_checkpoint(path) if is_checkpoint(path) else Model.load(path)]
+    if any(path.glob("*.h5")):
+        return load_keras_folder(path)
+    if checkpoints := sorted(filter(is_checkpoint, path.iterdir())):
+        return [load_checkpoint(each) for each in checkpoints]
+    raise HgsiError(
+        f"{path} is not a folder of SpliceAI's weights, or of Spliceformer's or OpenSpliceAI's"
+    )

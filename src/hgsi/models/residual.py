@@ -3,30 +3,37 @@
 from collections.abc import Sequence
 
 from torch import Tensor, nn
+from torch.nn import functional
 
 from hgsi.models.layers import Convolution, real_positions
 
 BLOCKS_IN_GROUP = 4
+EPSILON = 1e-3  # of batch normalisation
 
 
 class Activation(nn.BatchNorm1d):
     """Batch normalisation and ReLU of the real positions. Padding is not counted, and becomes 0."""
 
-    def __init__(self, width: int) -> None:
-        super().__init__(width, eps=1e-3)
+    def __init__(self, width: int, leak: float, epsilon: float) -> None:
+        super().__init__(width, eps=epsilon)
+        self.leak = leak
+
+    def rectify(self, features: Tensor) -> Tensor:
+        return functional.leaky_relu_(features, self.leak) if self.leak else features.relu_()
 
     def forward(self, input: Tensor, real: Tensor | None = None) -> Tensor:
         rows = input.flatten(0, 1)
         if real is None:
-            return super().forward(rows).relu_().view_as(input)
-        active = super().forward(rows.index_select(0, real)).relu_()
+            return self.rectify(super().forward(rows)).view_as(input)
+        active = self.rectify(super().forward(rows.index_select(0, real)))
         return active.new_zeros(rows.shape).index_copy_(0, real, active).view_as(input)
 
 
 class Block(nn.Module):
-    def __init__(self, width: int, kernel: int, dilation: int) -> None:
+    def __init__(self, width: int, kernel: int, dilation: int, leak: float, epsilon: float) -> None:
         super().__init__()
-        self.first_activation, self.second_activation = Activation(width), Activation(width)
+        self.first_activation = Activation(width, leak, epsilon)
+        self.second_activation = Activation(width, leak, epsilon)
         self.first = Convolution(width, width, kernel, dilation)
         self.second = Convolution(width, width, kernel, dilation)
 
@@ -39,11 +46,18 @@ class Block(nn.Module):
 class ResidualNetwork(nn.Module):
     """Groups of four blocks, one for each (kernel, dilation), and a sum of pointwise skips."""
 
-    def __init__(self, inputs: int, width: int, groups: Sequence[tuple[int, int]]) -> None:
+    def __init__(
+        self,
+        inputs: int,
+        width: int,
+        groups: Sequence[tuple[int, int]],
+        leak: float = 0.0,
+        epsilon: float = EPSILON,
+    ) -> None:
         super().__init__()
         self.entry = nn.Linear(inputs, width)
         self.blocks = nn.ModuleList(
-            Block(width, *shape) for shape in groups for _ in range(BLOCKS_IN_GROUP)
+            Block(width, *shape, leak, epsilon) for shape in groups for _ in range(BLOCKS_IN_GROUP)
         )
         self.skips = nn.ModuleList(nn.Linear(width, width) for _ in range(len(groups) + 1))
         self.reach = BLOCKS_IN_GROUP * sum((kernel - 1) * dilation for kernel, dilation in groups)

@@ -7,7 +7,7 @@ from torch import Tensor
 
 from hgsi.models.backbone import Backbone, Output
 from hgsi.models.layers import one_hot
-from hgsi.models.residual import ResidualNetwork, centre
+from hgsi.models.residual import EPSILON, ResidualNetwork, centre
 
 GROUPS = [(11, 1), (11, 4), (21, 10), (41, 25)]
 
@@ -17,9 +17,16 @@ class SpliceAI(Backbone):
     recipe: ClassVar[dict[str, Any]] = {"micro_batch": 480_000}
     training_window = 5000
 
-    def __init__(self, channels: int, hidden: int = 32, groups: int = 4) -> None:
+    def __init__(
+        self,
+        channels: int,
+        hidden: int = 32,
+        groups: int = 4,
+        leak: float = 0.0,  # ReLU's slope below zero
+        epsilon: float = EPSILON,
+    ) -> None:
         super().__init__()
-        self.network = ResidualNetwork(4, hidden, GROUPS[:groups])
+        self.network = ResidualNetwork(4, hidden, GROUPS[:groups], leak, epsilon)
         self.head = Output(hidden, 1 + channels)
         self.head.bias.data[0] = 0
         self.context = self.training_context = self.network.reach

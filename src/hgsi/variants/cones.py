@@ -14,11 +14,11 @@ from torch import Tensor
 
 from hgsi.hardware import CPU
 from hgsi.inference.predictor import Scores, worker_threads
+from hgsi.models.fourier import WIDTH, Layer
 from hgsi.models.layers import one_hot
 from hgsi.models.model import Model
 from hgsi.models.residual import BLOCKS_IN_GROUP, Block
 from hgsi.models.spliceai import SpliceAI, log_odds
-from hgsi.variants.fourier import WIDTH, Layer
 from hgsi.variants.stretches import Edit, Stretch, Tracks
 
 EDITS_AT_ONCE = 6  # few enough to stay in cache

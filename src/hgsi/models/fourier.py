@@ -5,17 +5,18 @@ part of its first, which takes it modulo z^half - i, and butterflies evaluate th
 They run along the channels, so that, unlike with a library FFT, nothing is ever transposed.
 """
 
+from copy import deepcopy
 from functools import cache
 
 import numpy as np
 import torch
 from numba import njit
 from numpy.typing import NDArray
-from torch import Tensor
-from torch.nn import functional
+from torch import Tensor, nn
 
 from hgsi.models.layers import Convolution
-from hgsi.models.residual import Activation
+from hgsi.models.residual import Activation, Block, centre
+from hgsi.models.spliceai import SpliceAI
 
 Floats = NDArray[np.float32]
 Twiddles = NDArray[np.complex64]
@@ -32,7 +33,7 @@ class Layer:
     def __init__(self, norm: Activation, convolution: Convolution) -> None:
         assert norm.running_mean is not None and norm.running_var is not None
         assert convolution.bias is not None
-        self.reach, self._convolution = convolution.reach, convolution
+        self.reach, self._norm, self._convolution = convolution.reach, norm, convolution
         self._scale = (norm.weight * (norm.running_var + norm.eps).rsqrt()).detach()
         self._shift = (norm.bias - self._scale * norm.running_mean).detach()
         self._bias = convolution.bias.detach().numpy()
@@ -52,15 +53,41 @@ class Layer:
         outputs = positions - 2 * self.reach
         tiles = rows * self._dilation * -(-outputs // (self._dilation * self._hop))
         if rows * outputs * self._taps < 5 * self._half * (tiles + TILES_TO_LOAD):
-            active = functional.relu(torch.addcmul(self._shift, features, self._scale))
+            active = self._norm.rectify(torch.addcmul(self._shift, features, self._scale))
             return self._convolution.forward(active, padded=False)
         geometry = self._dilation, self._hop, self._twiddles
         spectra = torch.empty(self._half, tiles, 2 * WIDTH)
-        scale, shift = self._scale.numpy(), self._shift.numpy()
-        _to_spectra(features.contiguous().numpy(), scale, shift, *geometry, spectra.numpy())
+        activation = self._scale.numpy(), self._shift.numpy(), np.float32(self._norm.leak)
+        _to_spectra(features.contiguous().numpy(), *activation, *geometry, spectra.numpy())
         result = torch.empty(rows, outputs, WIDTH)
         _from_spectra(spectra.bmm(self._spectrum).numpy(), self._bias, *geometry, result.numpy())
         return result
+
+
+class FourierBlock(nn.Module):
+    """Stands in for a residual block in inference on a CPU, wherever it needs no padding."""
+
+    def __init__(self, block: Block) -> None:
+        super().__init__()
+        self.block = block
+        self.first = Layer(block.first_activation, block.first)
+        self.second = Layer(block.second_activation, block.second)
+
+    def forward(self, features: Tensor, real: Tensor | None, padded: bool) -> Tensor:
+        if padded:
+            return self.block.forward(features, real, padded)
+        change = self.second(self.first(features))
+        return change.add_(centre(features, change.shape[1]))
+
+
+def accelerated(network: SpliceAI) -> SpliceAI:
+    """A copy that gives the same numbers several times faster, if the network is `WIDTH` wide."""
+    if network.settings["hidden"] != WIDTH:
+        return network
+    copy = deepcopy(network)
+    blocks = [block for block in copy.network.blocks if isinstance(block, Block)]
+    copy.network.blocks = nn.ModuleList(map(FourierBlock, blocks))
+    return copy
 
 
 @cache
@@ -78,6 +105,7 @@ def _to_spectra(
     features: Floats,
     scale: Floats,
     shift: Floats,
+    leak: np.float32,
     dilation: int,
     hop: int,
     twiddles: Twiddles,
@@ -94,7 +122,7 @@ def _to_spectra(
             target = _slot(values, step)
             for c in range(WIDTH):
                 active = source[c] * scale[c] + shift[c]
-                target[c] = np.float32(0) if active < 0 else active
+                target[c] = leak * active if active < 0 else active
         for stage in range(len(twiddles)):
             _split(values, spare, twiddles[stage])
             values, spare = spare, values

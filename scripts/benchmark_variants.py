@@ -17,7 +17,8 @@ from hgsi.cli.options import INPUT, seed_option
 from hgsi.genome.alphabet import UNKNOWN, decode
 from hgsi.genome.annotation import read_annotation
 from hgsi.genome.reference import Reference
-from hgsi.variants.vcf import COLUMNS, FILE_FORMAT, INFO, read_vcf, write_vcf
+from hgsi.variants.reading.vcf import COLUMNS, FILE_FORMAT, INFO, read_vcf
+from hgsi.variants.writing.vcf import write_vcf
 
 INDEL_SHARE = 0.1
 EXON_FLANK = 50

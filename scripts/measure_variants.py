@@ -10,7 +10,8 @@ from sklearn.metrics import average_precision_score, roc_auc_score
 
 from hgsi.cli import main
 from hgsi.cli.options import INPUT, models_option, seed_option, threads_option
-from hgsi.variants.vcf import COLUMNS, FILE_FORMAT, write_vcf
+from hgsi.variants.reading.vcf import COLUMNS, FILE_FORMAT
+from hgsi.variants.writing.vcf import write_vcf
 
 THRESHOLDS = (0.1, 0.2, 0.5, 0.8)
 RESAMPLES = 200

@@ -26,7 +26,7 @@ from hgsi.models.model import Model
 from hgsi.motifs.families import read_samples
 from hgsi.motifs.weights import SHIPPED, load_weights
 from hgsi.section import Section
-from hgsi.variants.vcf import read_vcf
+from hgsi.variants.reading.vcf import read_vcf
 
 ROUNDS = int(os.environ.get("HGSI_FUZZ_ROUNDS", 150))
 STORED = ROOT / "tests/stored/format-1"

@@ -14,7 +14,7 @@ from helpers import read_table
 from variants_support import COLUMNS, parse, three_exons, use_toy_model
 
 from hgsi.cli import main
-from hgsi.variants import annotate
+from hgsi.variants.writing import annotate
 
 HEADER = f"""##fileformat=VCFv4.2
 ##contig=<ID=1>

@@ -18,6 +18,7 @@ import hgsi
 from hgsi.api import SpliceModel
 from hgsi.genome.alphabet import encode
 from hgsi.genome.annotation import read_annotation
+from hgsi.genome.gene import Gene
 from hgsi.genome.reference import Reference, Spool
 from hgsi.genome.transcript import Transcript
 from hgsi.inference.predictor import Predictor
@@ -25,12 +26,11 @@ from hgsi.models import build
 from hgsi.models.loading import load_models
 from hgsi.models.model import Model
 from hgsi.variants.alleles import Allele, Normaliser, Reason
-from hgsi.variants.cones import ConeEngine
-from hgsi.variants.deltas import Alignment
-from hgsi.variants.genes import Gene
+from hgsi.variants.engines.cones import ConeEngine
+from hgsi.variants.engines.edits import Edit, Stretch
+from hgsi.variants.engines.windows import WindowEngine
 from hgsi.variants.scorer import Scorer
-from hgsi.variants.stretches import Edit, Stretch
-from hgsi.variants.windows import WindowEngine
+from hgsi.variants.scores import Alignment
 
 needs_spliceai = pytest.mark.skipif(not find_spec("spliceai"), reason="SpliceAI is not installed")
 

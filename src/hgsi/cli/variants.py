@@ -78,17 +78,17 @@ def variants(
 ) -> None:
     """Score what variants do to splicing. With --model spliceai, the scores are SpliceAI's."""
     from hgsi.files import STANDARD_STREAM
+    from hgsi.genome.gene import Genes
     from hgsi.genome.reference import Reference
     from hgsi.genome.regions import parse_region
     from hgsi.hardware import one_device
     from hgsi.models.loading import load_models
-    from hgsi.variants.annotate import annotate, read_part
-    from hgsi.variants.exports import vep_paths
-    from hgsi.variants.genes import Genes
-    from hgsi.variants.saturation import saturate
+    from hgsi.variants.placement import Placer
+    from hgsi.variants.reading.saturation import saturate
+    from hgsi.variants.reading.vcf import read_vcf
     from hgsi.variants.scorer import Scorer
-    from hgsi.variants.triage import Triage
-    from hgsi.variants.vcf import read_vcf
+    from hgsi.variants.writing.annotate import annotate, read_part
+    from hgsi.variants.writing.vep import vep_paths
 
     if source and regions:
         raise click.UsageError("give -I or --saturate, not both")
@@ -97,14 +97,14 @@ def variants(
         refuse_overwriting(click.get_current_context(), *vep_paths(vep))
     with ExitStack() as stack:
         reference = stack.enter_context(Reference(genome))
-        triage = Triage(reference, Genes(annotation, reference))
+        placer = Placer(reference, Genes(annotation, reference))
         if regions:
             vcf = saturate(reference, [*map(parse_region, regions)], part or (1, 1))
         else:
-            vcf = stack.enter_context(read_part(source, part, triage) if part else read_vcf(source))
+            vcf = stack.enter_context(read_part(source, part, placer) if part else read_vcf(source))
         device = stack.enter_context(one_device(gpus, threads))
         scorer = Scorer(load_models(models), reference, distance, bool(mask), device)
-        annotate(vcf, triage, scorer, output, table, vep)
+        annotate(vcf, placer, scorer, output, table, vep)
 
 
 @click.command("merge-variants", cls=Command)
@@ -112,7 +112,7 @@ def variants(
 @click.option("-o", "--output", type=OUTPUT, required=True, help="A .vcf, .vcf.gz or .bcf file.")
 def merge_variants(parts: tuple[Path, ...], output: Path) -> None:
     """Join the files of `hgsi variants --part`, in the order given."""
-    from hgsi.variants.vcf import merge_vcfs
+    from hgsi.variants.writing.vcf import merge_vcfs
 
     merge_vcfs(parts, output)
 
@@ -145,13 +145,13 @@ def explain(
     threads: int | None,
 ) -> None:
     """Draw what a variant does, or what makes a site, and the bases that drive it."""
+    from hgsi.genome.gene import Genes
     from hgsi.genome.reference import Reference
     from hgsi.hardware import one_device
     from hgsi.models.loading import load_models
     from hgsi.tables import write_table
-    from hgsi.variants.drawing import draw
-    from hgsi.variants.explanation import explain_subject
-    from hgsi.variants.genes import Genes
+    from hgsi.variants.explain.drawing import draw
+    from hgsi.variants.explain.explanation import explain_subject
     from hgsi.variants.scorer import Scorer
 
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):

@@ -1,1 +1,4 @@
-"""Scoring variants by what they do to splice sites."""
+"""Scoring variants by what they do to splicing.
+
+reading -> alleles -> tracks (engines) -> scores -> writing
+"""

@@ -9,17 +9,16 @@ import torch
 
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import UNKNOWN, reverse_complement
+from hgsi.genome.gene import Gene
 from hgsi.genome.reference import Reference
 from hgsi.hardware import CPU
 from hgsi.inference.predictor import Predictor
-from hgsi.models.keras import from_keras
 from hgsi.models.model import Model
 from hgsi.variants.alleles import Allele
-from hgsi.variants.cones import ConeEngine
-from hgsi.variants.deltas import Alignment, Score, compare
-from hgsi.variants.genes import Gene
-from hgsi.variants.stretches import Edit, Engine, Stretch, Tracks
-from hgsi.variants.windows import WindowEngine
+from hgsi.variants.engines.conventions import conventions_of
+from hgsi.variants.engines.edits import Edit, Engine, Stretch, Tracks
+from hgsi.variants.engines.windows import WindowEngine
+from hgsi.variants.scores import Alignment, Score, compare
 
 MOST_EDITS = 192  # in a stretch: enough to make REF's share small
 
@@ -39,13 +38,11 @@ class Scorer:
             raise HgsiError("variants need a site model, and this one finds junctions in mRNA")
         self.reference, self.distance, self.mask = reference, distance, mask
         self.context, self.period = predictor.context, predictor.period
-        self.is_spliceai = all(map(from_keras, models))
-        self.key = "SpliceAI" if self.is_spliceai else "HGSI"
+        self.conventions = conventions_of(models)
         hashes = [model.sha256 for model in models]
         joined = hashlib.sha256("".join(hashes).encode()).hexdigest()
         self.sha256 = joined if len(hashes) > 1 else hashes[0]
-        by_cones = device.type == "cpu" and all(map(ConeEngine.suits, models))
-        self.engine: Engine = ConeEngine(models) if by_cones else WindowEngine(predictor)
+        self.engine = _choose_engine(predictor)
 
     def score(self, pairs: Iterable[tuple[Allele, Gene]]) -> Iterator[tuple[Allele, Score]]:
         """Each distinct pair's score, in the order that shares the most work."""
@@ -60,8 +57,7 @@ class Scorer:
         if not all(np.isfinite(track).all() for track in tracks):
             raise HgsiError("the model gives scores that are not numbers")
         step = 1 if gene.strand == "+" else -1
-        # SpliceAI's anchor is on the left whatever the strand. Ours is on the 5' side.
-        if self.is_spliceai:
+        if self.conventions.anchors_left:
             step, tracks = 1, Tracks(tracks.ref[::step], tracks.alt[::step])
         return Alignment(allele, self._margin(allele), step), tracks
 
@@ -75,13 +71,13 @@ class Scorer:
         else:
             last += (self.reference.lengths[gene.contig] - last) % self.period
         bases = self.reference.fetch(gene.contig, first, last)
-        if self.is_spliceai:
+        if self.conventions.hides_flanks:
             bases[: max(gene.start - first, 0)] = bases[gene.end - first :] = UNKNOWN
         edits = []
         for allele in alleles:
             start, end = allele.start - first, allele.end - first
             alt = np.frombuffer(bytearray(allele.alt), np.uint8)
-            if self.is_spliceai:
+            if self.conventions.hides_flanks:
                 # Where an indel could stand inside the gene or outside, it stands inside.
                 alt[: max(gene.start - allele.start, 0)] = UNKNOWN
                 alt[max(len(alt) - max(allele.end - gene.end, 0), 0) :] = UNKNOWN
@@ -113,3 +109,13 @@ class Scorer:
                     group = []
                 group.append(allele)
             yield gene, group
+
+
+def _choose_engine(predictor: Predictor) -> Engine:
+    models = predictor.models
+    if predictor.device.type == "cpu" and all(model.backbone == "spliceai" for model in models):
+        from hgsi.variants.engines.cones import ConeEngine  # numba is slow to import
+
+        if all(map(ConeEngine.suits, models)):
+            return ConeEngine(models)
+    return WindowEngine(predictor)

@@ -5,11 +5,11 @@ from typing import NamedTuple
 from urllib.parse import quote
 
 from hgsi import __version__
+from hgsi.genome.gene import Genes
 from hgsi.variants.alleles import Allele, Reason
-from hgsi.variants.deltas import EVENTS, Score
-from hgsi.variants.genes import Genes
+from hgsi.variants.reading.vcf import ALT, INFO, POS, SAMPLES, Record
 from hgsi.variants.scorer import Scorer
-from hgsi.variants.vcf import ALT, INFO, POS, SAMPLES, Record
+from hgsi.variants.scores import EVENTS, Score
 
 FORMAT = "|".join(
     ["ALLELE", "SYMBOL", *(f"{kind}_{event}" for kind in ("DS", "DP") for event in EVENTS)]
@@ -41,9 +41,9 @@ class Fields:
     """One model's keys. What an earlier run left under them is replaced."""
 
     def __init__(self, scorer: Scorer, genes: Genes) -> None:
-        key = self.key = scorer.key
+        key = self.key = scorer.conventions.key
         self._keys = [f"{key}{suffix}".encode() for suffix in ("", "_MAX", "_REASON")]
-        source = "SpliceAIv1.3.1 weights, run by hgsi" if scorer.is_spliceai else "hgsi"
+        source = scorer.conventions.source
         self.declaration = _declare(
             key,
             ".",

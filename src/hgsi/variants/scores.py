@@ -7,10 +7,10 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
+from hgsi.genome.gene import Gene
 from hgsi.inference.predictor import Scores
 from hgsi.variants.alleles import Allele
-from hgsi.variants.genes import Gene
-from hgsi.variants.stretches import Tracks
+from hgsi.variants.engines.edits import Tracks
 
 EVENTS = ("AG", "AL", "DG", "DL")  # acceptor or donor, gain or loss
 TIE_DECIMALS = 3  # coarser than rounding errors, and finer than what is written

@@ -12,7 +12,7 @@ from matplotlib.transforms import Bbox, BboxTransform
 
 from hgsi.dataset.example import CHANNELS
 from hgsi.figures import BASE_COLOURS, COLOURS, figure
-from hgsi.variants.explanation import Explanation, Finding
+from hgsi.variants.explain.explanation import Explanation, Finding
 
 GREY = COLOURS[7]
 MOST_ISOFORMS = 8

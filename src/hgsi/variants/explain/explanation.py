@@ -9,11 +9,11 @@ import polars as pl
 from hgsi.dataset.example import CHANNELS
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import LETTERS, UNKNOWN, Bases, encode
+from hgsi.genome.gene import Gene, Genes
 from hgsi.variants.alleles import Allele, Normaliser, Reason
-from hgsi.variants.deltas import Alignment, Event, compare
-from hgsi.variants.genes import Gene, Genes
+from hgsi.variants.engines.edits import Edit, Stretch, Tracks
 from hgsi.variants.scorer import Scorer
-from hgsi.variants.stretches import Edit, Stretch, Tracks
+from hgsi.variants.scores import Alignment, Event, compare
 
 SUBJECT = re.compile(r"(.+)[:-](\d[\d,]*)(?:[:-]([A-Za-z]+)[:>-]([A-Za-z]+))?")
 

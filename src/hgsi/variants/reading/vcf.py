@@ -7,7 +7,7 @@ a header forgot. So only BCF passes through htslib, and all that we do not score
 import os
 import shutil
 import tempfile
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import chain
 from pathlib import Path
@@ -18,7 +18,7 @@ import pysam.bcftools
 from pysam.utils import SamtoolsError
 
 from hgsi.errors import HgsiError
-from hgsi.files import BYTE_ORDER_MARK, STANDARD_STREAM, atomic, open_input, open_output
+from hgsi.files import BYTE_ORDER_MARK, STANDARD_STREAM, open_input
 
 FILE_FORMAT = b"##fileformat=VCFv4.2"
 COLUMNS = b"#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO"
@@ -27,7 +27,6 @@ BGZF_END = bytes.fromhex("1f8b08040000000000ff0600424302001b00030000000000000000
 
 Record = list[bytes]
 """The eight fixed columns, and then all the rest as one."""
-Write = Callable[[Iterable[Record]], None]
 
 
 class Vcf(NamedTuple):
@@ -50,41 +49,6 @@ def read_vcf(path: Path) -> Iterator[Vcf]:
         numbered = ((number, line.rstrip(b"\r\n ")) for number, line in enumerate(lines, 1))
         header = _header(name, numbered)
         yield Vcf(header, _records(name, numbered, header[-1].count(b"\t")))
-
-
-@contextmanager
-def write_vcf(path: Path, header: Sequence[bytes]) -> Iterator[Write]:
-    """Write whole or not at all, as BCF or bgzipped if the name says so."""
-    with _open_binary(path) as file:
-
-        def write(records: Iterable[Record]) -> None:
-            for record in records:
-                file.write(b"\t".join(record) + b"\n")
-
-        write([line] for line in header)
-        yield write
-        file.flush()
-
-
-def merge_vcfs(parts: Sequence[Path], path: Path) -> None:
-    """The parts' records in order, under all the lines of their headers."""
-    headers = []
-    for part in parts:
-        with read_vcf(part) as vcf:
-            headers.append(vcf.header)
-        if vcf.header[-1] != headers[0][-1]:
-            raise HgsiError(f"{part} and {parts[0]} have different samples")
-        if _runs(vcf.header) != _runs(headers[0]):
-            raise HgsiError(f"{part} and {parts[0]} were not scored in the same way")
-    others = (line for header in headers for line in header[1:-1])
-    with write_vcf(path, [headers[0][0], *dict.fromkeys(others), headers[0][-1]]) as write:
-        for part in parts:
-            with read_vcf(part) as vcf:
-                write(vcf.records)
-
-
-def _runs(header: list[bytes]) -> list[bytes]:
-    return [line for line in header if line.startswith(b"##hgsi_")]
 
 
 def _require_whole(path: Path) -> None:
@@ -124,7 +88,7 @@ def _records(name: str, lines: Iterator[tuple[int, bytes]], tabs: int) -> Iterat
 @contextmanager
 def _bcf_lines(path: Path, magic: bytes, rest: IO[bytes]) -> Iterator[Iterator[bytes]]:
     def lines(source: Path) -> Iterator[bytes]:
-        with _htslib(f"{path} is a damaged BCF"), pysam.VariantFile(str(source)) as file:
+        with htslib_errors(f"{path} is a damaged BCF"), pysam.VariantFile(str(source)) as file:
             yield from str(file.header).encode().splitlines()
             yield from (str(record).encode() for record in file)
 
@@ -140,40 +104,7 @@ def _bcf_lines(path: Path, magic: bytes, rest: IO[bytes]) -> Iterator[Iterator[b
 
 
 @contextmanager
-def _open_binary(path: Path) -> Iterator[IO[bytes] | pysam.BGZFile]:
-    if path.suffix == ".bcf":
-        with atomic(path) as scratch:
-            text = scratch.with_suffix(".vcf.gz")
-            with _open_binary(text) as file:
-                yield file
-            _convert_to_bcf(text, scratch)
-    elif path.suffix in (".gz", ".bgz"):
-        with atomic(path) as scratch, pysam.BGZFile(str(scratch), "wb", None) as compressed:
-            yield compressed
-    else:
-        with open_output(path) as output:
-            yield output.buffer  # type: ignore[attr-defined]
-
-
-def _convert_to_bcf(source: Path, path: Path) -> None:
-    header, declared = Path(f"{source}.header"), Path(f"{source}.declared")
-    with _htslib("the records do not fit their header, as BCF needs; write a VCF instead"):
-        # BCF must declare every contig and field first, and htslib declares those that it meets.
-        with pysam.VariantFile(str(source)) as file:
-            for _ in file:
-                pass
-            header.write_text(str(file.header), "utf-8")
-        pysam.bcftools.reheader(f"-h{header}", f"-o{declared}", str(source), catch_stdout=False)
-        with (
-            pysam.VariantFile(str(declared)) as file,
-            pysam.VariantFile(str(path), "wb", header=file.header) as output,
-        ):
-            for record in file:
-                output.write(record)
-
-
-@contextmanager
-def _htslib(problem: str) -> Iterator[None]:
+def htslib_errors(problem: str) -> Iterator[None]:
     # At its usual level htslib complains of each file that has no index.
     level = pysam.set_verbosity(0)
     try:

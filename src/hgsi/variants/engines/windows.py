@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from hgsi.inference.predictor import Predictor, Scores, Span
-from hgsi.variants.stretches import Edit, Stretch, Tracks
+from hgsi.variants.engines.edits import Edit, Stretch, Tracks
 
 
 class WindowEngine:

@@ -6,7 +6,7 @@ from hgsi.genome.alphabet import decode
 from hgsi.genome.reference import Reference
 from hgsi.genome.regions import Region
 from hgsi.inference.scan import choose_regions
-from hgsi.variants.vcf import COLUMNS, FILE_FORMAT, Record, Vcf
+from hgsi.variants.reading.vcf import COLUMNS, FILE_FORMAT, Record, Vcf
 
 CHUNK = 100_000
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 
 from hgsi.errors import HgsiError
+from hgsi.genome.gene import Gene, Genes
 from hgsi.genome.reference import Reference
 from hgsi.variants.alleles import Allele, Normaliser, Reason
-from hgsi.variants.genes import Gene, Genes
-from hgsi.variants.vcf import ALT, CHROM, POS, REF, Record
+from hgsi.variants.reading.vcf import ALT, CHROM, POS, REF, Record
 
 # On a wrong build, three REFs in four mismatch. On the right one, hardly any do.
 WRONG_BUILD_SHARE = 0.25
@@ -24,7 +24,7 @@ class Target:
     genes: list[Gene]
 
 
-class Triage:
+class Placer:
     def __init__(self, reference: Reference, genes: Genes) -> None:
         self.genes, self.normaliser = genes, Normaliser(reference)
         self._reference = reference

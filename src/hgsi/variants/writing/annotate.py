@@ -11,11 +11,14 @@ from tqdm import tqdm
 
 from hgsi.errors import HgsiError
 from hgsi.variants.alleles import Reason
-from hgsi.variants.exports import table_writer, vep_writer
-from hgsi.variants.fields import Fields, Result, Scored
+from hgsi.variants.engines.conventions import SPLICEAI
+from hgsi.variants.placement import Placer, Target
+from hgsi.variants.reading.vcf import Record, Vcf, read_vcf
 from hgsi.variants.scorer import Scorer
-from hgsi.variants.triage import Target, Triage
-from hgsi.variants.vcf import Record, Vcf, read_vcf, write_vcf
+from hgsi.variants.writing.info import Fields, Result, Scored
+from hgsi.variants.writing.table import table_writer
+from hgsi.variants.writing.vcf import write_vcf
+from hgsi.variants.writing.vep import vep_writer
 
 log = logging.getLogger(__name__)
 
@@ -31,23 +34,23 @@ Batch = list[tuple[Record, list[Target | Reason]]]
 
 def annotate(
     vcf: Vcf,
-    triage: Triage,
+    placer: Placer,
     scorer: Scorer,
     output: Path,
     table: Path | None = None,
     vep: Path | None = None,
 ) -> None:
-    if vep and not scorer.is_spliceai:
+    if vep and scorer.conventions is not SPLICEAI:
         raise HgsiError("VEP's plugin reports scores as SpliceAI's, so --vep needs its weights")
-    fields = Fields(scorer, triage.genes)
+    fields = Fields(scorer, placer.genes)
     records, counts = 0, Counter[str]()
     with ExitStack() as stack:
         write = stack.enter_context(write_vcf(output, fields.header(vcf.header)))
         exports = [stack.enter_context(table_writer(table))] if table else []
         if vep:
-            exports.append(stack.enter_context(vep_writer(vep, fields, triage.normaliser)))
+            exports.append(stack.enter_context(vep_writer(vep, fields, placer.normaliser)))
         progress = stack.enter_context(tqdm(unit=" scores", disable=None, leave=False))
-        for batch in _batches(vcf.records, triage):
+        for batch in _batches(vcf.records, placer):
             results = _score(batch, scorer, progress.update)
             write(map(fields.annotate, results))
             for export in exports:
@@ -63,7 +66,7 @@ def annotate(
 
 
 @contextmanager
-def read_part(path: Path, part: tuple[int, int], triage: Triage) -> Iterator[Vcf]:
+def read_part(path: Path, part: tuple[int, int], placer: Placer) -> Iterator[Vcf]:
     """The nth of m equal runs of records. The contigs and the build are judged on the whole."""
     if not path.is_file():
         raise HgsiError("--part reads the input twice, so it must be a file")
@@ -71,18 +74,18 @@ def read_part(path: Path, part: tuple[int, int], triage: Triage) -> Iterator[Vcf
         total = 0
         for total, record in enumerate(vcf.records, 1):
             if total < ALL_CHECKED or total % CHECKED_STRIDE == 0:
-                triage(record)
-    triage.finish()
+                placer(record)
+    placer.finish()
     with read_vcf(path) as vcf:
         first, last = (total * number // part[1] for number in (part[0] - 1, part[0]))
         yield Vcf(vcf.header, islice(vcf.records, first, last))
 
 
-def _batches(records: Iterable[Record], triage: Triage) -> Iterator[Batch]:
+def _batches(records: Iterable[Record], placer: Placer) -> Iterator[Batch]:
     batch: Batch = []
     pairs = size = 0
     for record in records:
-        outcomes = triage(record)
+        outcomes = placer(record)
         batch.append((record, outcomes))
         size += RECORD_BYTES + sum(map(len, record))
         for outcome in outcomes:
@@ -90,7 +93,7 @@ def _batches(records: Iterable[Record], triage: Triage) -> Iterator[Batch]:
         if pairs >= BATCH_PAIRS or size >= BATCH_BYTES:
             yield batch
             batch, pairs, size = [], 0, 0
-    triage.finish()
+    placer.finish()
     yield batch
 
 

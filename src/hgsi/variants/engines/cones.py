@@ -19,7 +19,7 @@ from hgsi.models.layers import one_hot
 from hgsi.models.model import Model
 from hgsi.models.residual import BLOCKS_IN_GROUP, Block
 from hgsi.models.spliceai import SpliceAI, log_odds
-from hgsi.variants.stretches import Edit, Stretch, Tracks
+from hgsi.variants.engines.edits import Edit, Stretch, Tracks
 
 EDITS_AT_ONCE = 6  # few enough to stay in cache
 

@@ -1,0 +1,1 @@
+"""Engines turn edits of a sequence into REF and ALT probabilities."""

@@ -1,0 +1,1 @@
+"""One variant or site in depth, and its figure."""

@@ -1,0 +1,1 @@
+"""The ways out: an annotated VCF, the table, and the VEP plugin's files."""

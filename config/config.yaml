@@ -38,6 +38,14 @@ junction:
 site:
   backbones: [horizon, spliceai]
   settings: {} # to fine-tune the shipped model: {horizon: {start_from: human}}
+  more_genomes: [] # more to train on: [{genome: other.fa, annotation: other.gtf}]
+
+# With teachers, the site task's models learn from their labels too (docs/distillation.md).
+distil:
+  teachers: [] # model files, or folders of Spliceformer's or OpenSpliceAI's networks
+  copies: 2 # mutated copies of the training genes
+  between: [] # chromosomes to take sequence between genes from; empty means all for training
+  parts: 8 # parallel jobs for the genes, and for each copy
 
 # The `scan` target: sites in the whole genome.
 scan:

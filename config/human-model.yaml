@@ -1,15 +1,26 @@
-# Trains the model that comes with hgsi. docs/model-card.md describes its data.
-#   snakemake results/human-model/site/unseen/table.tsv --cores 1 \
-#     --configfile config/human-model.yaml --config genome=GRCh37.fa annotation=GRCh37.gtf.gz
+# Makes the model that comes with hgsi: `make human-model`. docs/model-card.md lists its inputs.
 
 results: results/human-model
+genome: resources/human-model/GRCh37.fa
+annotation: resources/human-model/annotation.gtf.gz
 
 unseen:
-  test: [3, 5, 7, 9]
+  test: [3, 5, 7, 9] # the inputs have nothing of chromosome 1
   valid: [4, 10, 12, 16]
 
+junction:
+  backbones: []
+
+distil:
+  teachers: [resources/human-model/spliceformer]
+  copies: 6
+  between: [19] # chromosome 20's is kept for measuring false calls
+  parts: 1
+
 site:
+  more_genomes:
+    - genome: resources/human-model/chr19.fa.gz
+      annotation: resources/human-model/chr19.gff3.gz
+    - genome: resources/human-model/introns.fa
+      annotation: resources/human-model/introns.gtf
   backbones: [horizon]
-  settings:
-    horizon:
-      { epochs: 48, batch_size: 16, warmup_steps: 300, weight_decay: 0.025, dropout: 0.1, grids: 2 }

@@ -1,5 +1,11 @@
 # From a genome and its annotation to datasets and their splits.
 
+MORE_GENOMES = [
+    word
+    for each in config["site"]["more_genomes"]
+    for word in ("--also", each["genome"], each["annotation"])
+]
+
 
 rule pairs:
     input:
@@ -46,6 +52,7 @@ rule genes:
     input:
         genome=GENOME,
         annotation=ANNOTATION,
+        more=[word for word in MORE_GENOMES if word != "--also"],
     output:
         directory(RESULTS / "site/dataset"),
     log:
@@ -57,9 +64,10 @@ rule genes:
         mem_mb=memory(4000),
         runtime=60,
     params:
+        options=MORE_GENOMES,
         version=VERSIONS["dataset"],
     shell:
-        "hgsi genes {input.genome:q} {input.annotation:q} -o {output:q} 2> {log:q}"
+        "hgsi genes {input.genome:q} {input.annotation:q} {params.options:q} -o {output:q} 2> {log:q}"
 
 
 rule split:

@@ -1,6 +1,9 @@
 # One training job, and then one test, for each backbone.
 
 
+include: "distil.smk"
+
+
 # The checkpoint is no declared output, because Snakemake deletes those when a job fails.
 rule train:
     input:

@@ -41,6 +41,21 @@ properties:
     properties:
       backbones: { $ref: "#/$defs/backbones" }
       settings: { $ref: "#/$defs/settings" }
+      more_genomes:
+        type: array
+        items:
+          type: object
+          additionalProperties: false
+          required: [genome, annotation]
+          properties: { genome: { type: string }, annotation: { type: string } }
+  distil:
+    type: object
+    additionalProperties: false
+    properties:
+      teachers: { type: array, items: { type: string } }
+      copies: { $ref: "#/$defs/whole" }
+      between: { type: array, items: { type: [string, integer] } }
+      parts: { $ref: "#/$defs/count" }
   scan:
     type: object
     additionalProperties: false

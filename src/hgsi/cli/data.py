@@ -91,15 +91,33 @@ def shards(table: Path, output: Path) -> None:
 @click.option("-o", "--output", type=OUTPUT_FOLDER, required=True, help="The dataset to write.")
 @click.option("--chromosome", "chromosomes", multiple=True, help="Take only these.")
 @click.option("--own-sites", is_flag=True, help="Leave overlapping genes' sites unlabelled.")
+@click.option(
+    "--also",
+    type=INPUT,
+    nargs=2,
+    multiple=True,
+    metavar="GENOME ANNOTATION",
+    help="Add another genome's genes.",
+)
+@click.option("--between", is_flag=True, help="Take the sequence between genes instead.")
 def genes(
-    genome: Path, annotation: Path, output: Path, chromosomes: tuple[str, ...], own_sites: bool
+    genome: Path,
+    annotation: Path,
+    output: Path,
+    chromosomes: tuple[str, ...],
+    own_sites: bool,
+    also: tuple[tuple[Path, Path], ...],
+    between: bool,
 ) -> None:
     """Make a site dataset: unspliced genes, with acceptors and donors."""
-    from hgsi.dataset.genes import gene_examples
+    from hgsi.dataset.genes import site_examples
     from hgsi.dataset.shards import write_dataset
 
-    examples = gene_examples(genome, annotation, chromosomes, own_sites)
-    write_dataset(examples, "site", output, genome=genome, annotation=annotation)
+    inputs = {"genome": genome, "annotation": annotation}
+    for number, (other_genome, other_annotation) in enumerate(also, 2):
+        inputs |= {f"genome{number}": other_genome, f"annotation{number}": other_annotation}
+    examples = site_examples([(genome, annotation), *also], chromosomes, own_sites, between)
+    write_dataset(examples, "site", output, **inputs)
 
 
 @click.command(cls=Command)

@@ -22,6 +22,67 @@ from hgsi.cli.options import (
 @click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.argument("split_file", metavar="SPLIT", type=INPUT)
+@click.option("-o", "--output", type=OUTPUT, required=True, help="The lesson to write.")
+@click.option(
+    "--teacher",
+    "teachers",
+    metavar="MODEL",
+    multiple=True,
+    required=True,
+    help="A model, or a folder of them. Repeat it for more.",
+)
+@click.option(
+    "--kind",
+    type=click.Choice(["genes", "opposite", "between", "mutated"]),
+    default="genes",
+    help="The training genes, their opposite strand, what lies between them, or a mutated copy.",
+)
+@click.option("--copy", type=click.IntRange(min=1), default=1, help="Which mutated copy to make.")
+@click.option("--between", type=INPUT_FOLDER, help="A dataset from `hgsi genes --between`.")
+@part_option
+@seed_option
+@gpus_option
+@threads_option
+def lesson(
+    folder: Path,
+    split_file: Path,
+    output: Path,
+    teachers: tuple[str, ...],
+    kind: str,
+    copy: int,
+    between: Path | None,
+    part: tuple[int, int] | None,
+    seed: int,
+    gpus: int,
+    threads: int | None,
+) -> None:
+    """Have teachers label sequence of a split's training part, for `hgsi train --lesson`."""
+    from hgsi.dataset.shards import Dataset
+    from hgsi.dataset.splits import Split
+    from hgsi.distillation.teaching import make_lesson
+    from hgsi.hardware import one_device
+    from hgsi.models.loading import load_models
+
+    dataset = Dataset(folder)
+    with one_device(gpus, threads) as device:
+        made = make_lesson(
+            dataset,
+            Split.load(dataset, split_file),
+            load_models(teachers),
+            kind,
+            copy=copy,
+            part=part or (1, 1),
+            between=Dataset(between) if between else None,
+            seed=seed,
+            device=device,
+        )
+    made.save(output)
+    click.echo(f"Labelled {len(made.bases):,} bases", err=True)
+
+
+@click.command(cls=Command)
+@click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
+@click.argument("split_file", metavar="SPLIT", type=INPUT)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The .safetensors file to write.")
 @click.option(
     "--backbone", default="horizon", help="horizon, fcn, tcn, gru, lstm, transformer or spliceai."

@@ -1,11 +1,13 @@
 """One kind of example for both tasks: bases, and a byte of labels for each."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from hgsi.genome.alphabet import Bases
+from hgsi.genome.alphabet import Bases, reverse_complement
 
 Labels = NDArray[np.uint8]
 
@@ -27,6 +29,48 @@ class Example:
     bases: Bases
     labels: Labels
     flank: int = 0  # bases at each end that are context only, and never scored
+
+
+class Place(NamedTuple):
+    """Where a site example's scored bases lie: 0-based, end exclusive. Its id records this."""
+
+    chrom: str
+    start: int
+    end: int
+    strand: str
+
+    def record_id(self, gene: str) -> str:
+        return f"{gene}|{self.chrom}:{self.start + 1}-{self.end}|{self.strand}"
+
+    @classmethod
+    def of(cls, record_id: str, chrom: str) -> "Place":
+        span, _, strand = record_id.rpartition(":")[2].partition("|")
+        first, last = map(int, span.split("-"))
+        return cls(chrom, first - 1, last, strand)
+
+
+class Piece(NamedTuple):
+    """Bases and their labels, cut from an example or joined from several."""
+
+    bases: Bases
+    labels: Labels
+
+    @classmethod
+    def joined(cls, pieces: Sequence["Piece"]) -> "Piece":
+        none = np.empty(0, np.uint8)
+        return cls(
+            np.concatenate([none, *(piece.bases for piece in pieces)]),
+            np.concatenate([none, *(piece.labels for piece in pieces)]),
+        )
+
+    def cut(self, start: int, end: int) -> "Piece":
+        return Piece(self.bases[start:end], self.labels[start:end])
+
+
+def opposite_strand(piece: Piece) -> Piece:
+    """Only the sites of that strand are known, not its exons."""
+    labels = (piece.labels[::-1] >> OPPOSITE_SHIFT & SITES).astype(np.uint8)
+    return Piece(reverse_complement(piece.bases), labels)
 
 
 def site_labels(labels: Labels, channels: int) -> NDArray[np.bool_]:

@@ -3,8 +3,8 @@
 from functools import lru_cache
 
 import numpy as np
-from numba import njit
 
+from hgsi.compiling import compiled
 from hgsi.genome.alphabet import A, C, G, T
 from hgsi.motifs.energy import Floats
 
@@ -45,7 +45,7 @@ def _sweep(odds: Floats, entry: Floats) -> tuple[Floats, Floats]:
     return matches, log_scale
 
 
-@njit(cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _forward(matches: Floats, entry: Floats, log_scale: Floats, scratch: Floats) -> None:
     """Turn odds into the summed weight of alignments that end in each match, scaled by row."""
     arriving, short_down, long_down = scratch[0], scratch[1], scratch[2]

@@ -1,8 +1,8 @@
 """McCaskill's base-pair probabilities, with a prior weight on every pair."""
 
 import numpy as np
-from numba import njit
 
+from hgsi.compiling import compiled
 from hgsi.motifs.energy import LONGEST_INTERIOR, SHORTEST_HAIRPIN, Floats, Integers, Loops
 
 
@@ -25,7 +25,7 @@ def pair_probabilities(loops: Loops, prior: Floats) -> Floats:
         shrink /= 2.5  # per base, until the partition function fits in a double
 
 
-@njit(cache=True)
+@compiled()
 def _two_pair_loop(loops: Loops, i: int, j: int, p: int, q: int) -> float:
     """The factor of the stack, bulge or interior loop between (i, j) and (p, q) inside it."""
     left, right = p - i - 1, j - q - 1
@@ -38,7 +38,7 @@ def _two_pair_loop(loops: Loops, i: int, j: int, p: int, q: int) -> float:
     return float(ends * loops.size[left, right])
 
 
-@njit(cache=True, fastmath={"reassoc", "contract"})
+@compiled(fastmath={"reassoc", "contract"})
 def _inside_outside(
     loops: Loops, weight: Floats, last_partner: Integers, scale: Floats, tables: Floats
 ) -> bool:

@@ -3,8 +3,8 @@
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from hgsi.compiling import compiled
 from hgsi.motifs.energy import Floats, Integers
 from hgsi.motifs.graph import HEURISTICS, Cliques
 from hgsi.motifs.stems import SHORTEST_STEM
@@ -40,7 +40,7 @@ def search(cliques: Cliques, weights: Floats, support: int, limit: int = STEP_LI
     return Answer(added[path[-2::-1]], int(born[best]))
 
 
-@njit(cache=True)
+@compiled()
 def _beam_search(
     stems: Integers,
     worth: Floats,
@@ -80,7 +80,7 @@ def _beam_search(
             new += 1
 
 
-@njit(cache=True)
+@compiled()
 def _fit(
     stems: Integers,
     worth: Floats,
@@ -142,7 +142,7 @@ def _fit(
     return gain if kept >= support else 0.0
 
 
-@njit(cache=True)
+@compiled()
 def _relation(added: Integers, old: int, new: int, a: int) -> int:
     """Before, after, inside, around or crossing either way, as a code that is odd if crossing."""
     left, right = added[old, a, 0], added[old, a, 1]

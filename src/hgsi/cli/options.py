@@ -6,10 +6,31 @@ from typing import Any
 
 import click
 
+from hgsi.errors import HgsiError
+from hgsi.formats import dataset_files, require_format
+
+
+class Output(click.Path):
+    """A file to write. Given the endings of its format, it refuses a name that says another."""
+
+    def __init__(self, *suffixes: str) -> None:
+        super().__init__(dir_okay=False, readable=False, path_type=Path)
+        self.suffixes = suffixes
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        path = super().convert(value, param, ctx)
+        if self.suffixes:
+            try:
+                require_format(Path(value), *self.suffixes)
+            except HgsiError as error:
+                self.fail(str(error), param, ctx)
+        return path
+
+
 INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT_OR_STDIN = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 INPUT_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
-OUTPUT = click.Path(dir_okay=False, readable=False, path_type=Path)
+OUTPUT = Output()
 OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 seed_option = click.option(
@@ -52,23 +73,43 @@ class Command(click.Command):
     """A command that cannot write over one of its own inputs, or write one file twice."""
 
     def invoke(self, ctx: click.Context) -> Any:
+        from hgsi.files import protecting
+
         refuse_overwriting(ctx)
-        return super().invoke(ctx)
+        with protecting(_named_files(ctx)[0]):
+            return super().invoke(ctx)
 
 
 def refuse_overwriting(context: click.Context, *more_outputs: Path) -> None:
-    inputs, outputs = set(), [*more_outputs]
-    for parameter in context.command.params:
-        value = context.params.get(parameter.name or "")
-        for each in value if isinstance(value, tuple) else [value]:
-            if each and parameter.type is OUTPUT:
-                outputs.append(each)
-            elif isinstance(each, str | Path) and os.path.isfile(each):  # noqa: PTH113
-                inputs.add(each)
+    """Refuse now, before any work, what `hgsi.files` would refuse on writing."""
+    from hgsi.files import STANDARD_STREAM, is_stream
+
+    inputs, outputs = _named_files(context)
+    outputs += more_outputs
+    if outputs.count(STANDARD_STREAM) > 1:
+        raise click.UsageError("two outputs would go to standard output. Name a file for one.")
     # A device, such as /dev/null, may take any number of outputs.
-    files = [path.resolve() for path in outputs if path.is_file() or not path.exists()]
+    files = [path.resolve() for path in outputs if not is_stream(path)]
     for path in files:
         if path.exists() and any(map(path.samefile, inputs)):
             raise click.UsageError(f"the output would replace the input {path}")
         if files.count(path) > 1:
             raise click.UsageError(f"two outputs have the same name, {path.name}")
+
+
+def _named_files(context: click.Context) -> tuple[list[Path], list[Path]]:
+    """A command's inputs and its outputs."""
+    inputs: list[Path] = []
+    outputs: list[Path] = []
+    for parameter in context.command.params:
+        value = context.params.get(parameter.name or "")
+        for each in value if isinstance(value, tuple) else [value]:
+            if not isinstance(each, str | Path):
+                continue
+            if isinstance(parameter.type, Output):
+                outputs.append(Path(each))
+            elif parameter.type is INPUT_FOLDER:
+                inputs += dataset_files(Path(each))
+            elif os.path.isfile(each):  # noqa: PTH113  (Path.is_file raises on a long text)
+                inputs.append(Path(each))
+    return inputs, outputs

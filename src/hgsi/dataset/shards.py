@@ -1,7 +1,9 @@
 """Datasets on disk: memory-mapped shards of bases and labels, and a table of their records."""
 
 import hashlib
+import json
 from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,9 +12,9 @@ import polars as pl
 from hgsi.dataset.example import CHANNELS, SITES, Example
 from hgsi.dataset.pools import pools
 from hgsi.errors import HgsiError
-from hgsi.files import atomic, expecting, read_json, write_json
+from hgsi.files import atomic, expecting, read_json
+from hgsi.formats import dataset_files
 from hgsi.provenance import made_from
-from hgsi.tables import write_table
 
 FORMAT_VERSION = 1
 SHARD_BASES = 1 << 26
@@ -24,29 +26,68 @@ RECORDS = {
 
 
 def write_dataset(examples: Iterable[Example], task: str, folder: Path, **inputs: Path) -> None:
-    if folder.exists() and any(folder.iterdir()) and not (folder / MANIFEST).exists():
-        raise HgsiError(f"{folder} holds other files, and would be replaced. Name a new folder.")
-    records, digest = [], hashlib.sha256()
-    with atomic(folder) as scratch:
-        scratch.mkdir()
-        for shard, group in enumerate(pools(examples, SHARD_BASES)):
-            offset = 0
-            for example in group:
-                length, flank = len(example.bases), example.flank
-                sites = np.count_nonzero(example.labels[flank : length - flank] & SITES)
-                records.append(
-                    (example.id, example.gene, example.chrom, shard, offset, length, flank, sites)
-                )
-                offset += length
-            rows = np.empty((2, offset), np.uint8)
-            np.concatenate([example.bases for example in group], out=rows[0])
-            np.concatenate([example.labels for example in group], out=rows[1])
-            np.save(scratch / f"shard-{shard:04}.npy", rows)
-            digest.update(rows.data)
-        write_table(pl.DataFrame(records, RECORDS, orient="row"), scratch / "records.tsv")
-        digest.update((scratch / "records.tsv").read_bytes())
-        manifest = {"format": FORMAT_VERSION, "task": task, "sha256": digest.hexdigest()}
-        write_json(scratch / MANIFEST, manifest | made_from(**inputs))
+    """Write a dataset in place of any that `folder` holds, and leave its other files alone."""
+    old_files = _replaceable_files(folder)
+    is_new = not folder.exists()
+    try:
+        with atomic(folder / MANIFEST) as manifest:
+            # The manifest goes first and comes back last, so a mix of two datasets never opens.
+            with ExitStack() as files:
+                sha256, written = _write_examples(examples, folder, files)
+                content = {"format": FORMAT_VERSION, "task": task, "sha256": sha256}
+                manifest.write_text(json.dumps(content | made_from(**inputs), indent=2) + "\n")
+                (folder / MANIFEST).unlink(missing_ok=True)
+            for path in set(old_files).difference(written):
+                path.unlink(missing_ok=True)
+    except BaseException:
+        if is_new:
+            with suppress(OSError):
+                folder.rmdir()
+        raise
+
+
+def _replaceable_files(folder: Path) -> list[Path]:
+    files = dataset_files(folder)
+    if files and not _holds_dataset(folder):
+        raise HgsiError(
+            f"{files[0]} is not part of a dataset, and would be replaced. Name another folder."
+        )
+    return files
+
+
+def _holds_dataset(folder: Path) -> bool:
+    try:
+        manifest = read_json(folder / MANIFEST)
+    except (HgsiError, FileNotFoundError):
+        return False
+    return isinstance(manifest, dict) and {"format", "task", "sha256"} <= manifest.keys()
+
+
+def _write_examples(
+    examples: Iterable[Example], folder: Path, files: ExitStack
+) -> tuple[str, list[Path]]:
+    """Return the hash and the names of the shards and records, which appear when `files` closes."""
+    records, written, digest = [], [], hashlib.sha256()
+    for shard, group in enumerate(pools(examples, SHARD_BASES)):
+        offset = 0
+        for example in group:
+            length, flank = len(example.bases), example.flank
+            sites = np.count_nonzero(example.labels[flank : length - flank] & SITES)
+            records.append(
+                (example.id, example.gene, example.chrom, shard, offset, length, flank, sites)
+            )
+            offset += length
+        rows = np.empty((2, offset), np.uint8)
+        np.concatenate([example.bases for example in group], out=rows[0])
+        np.concatenate([example.labels for example in group], out=rows[1])
+        written.append(folder / f"shard-{shard:04}.npy")
+        np.save(files.enter_context(atomic(written[-1])), rows)
+        digest.update(rows.data)
+    table = pl.DataFrame(records, RECORDS, orient="row").write_csv(separator="\t").encode()
+    written.append(folder / "records.tsv")
+    files.enter_context(atomic(written[-1])).write_bytes(table)
+    digest.update(table)
+    return digest.hexdigest(), written
 
 
 class Dataset:

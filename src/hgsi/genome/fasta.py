@@ -7,7 +7,7 @@ from operator import itemgetter
 from pathlib import Path
 
 from hgsi.errors import HgsiError
-from hgsi.files import BYTE_ORDER_MARK, open_input
+from hgsi.files import open_input
 from hgsi.genome.alphabet import Bases, encode, foreign_letter
 
 BLOCK = 1 << 20
@@ -19,7 +19,7 @@ def read_pieces(path: Path, only_nucleotides: bool = False) -> Iterator[tuple[st
     names: set[str] = set()
     name, line = None, 1
     with open_input(path) as file:
-        block = file.read(BLOCK).removeprefix(BYTE_ORDER_MARK)
+        block = file.read(BLOCK)
         while block:
             if block.rfind(b">") > block.rfind(b"\n"):
                 block += file.readline(LONGEST_HEADER)

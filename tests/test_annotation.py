@@ -131,3 +131,93 @@ def test_every_provider_gives_the_listed_exons(shared, name, key):
         assert [edge for exon in found[transcript] for edge in exon] == [
             edge for edge in edges if edges.count(edge) == 1
         ]
+
+
+def described(transcripts):
+    return [(t.id, t.chrom, t.strand, t.exons.tolist(), t.cds.tolist()) for t in transcripts]
+
+
+def listed(numbers):
+    return "".join(f"{number}," for number in numbers)
+
+
+def genepred_row(each):
+    cds = (each.cds[0, 0], each.cds[-1, 1]) if len(each.cds) else (each.end, each.end)
+    place = [each.chrom, each.strand, each.start, each.end, *cds]
+    return [each.id, *place, len(each.exons), listed(each.exons[:, 0]), listed(each.exons[:, 1])]
+
+
+def extended_row(each):
+    frames = [-each.phase % 3 if len(each.cds) else -1] * len(each.exons)
+    return [585, *genepred_row(each), 0, each.symbol, "cmpl", "cmpl", listed(frames)]
+
+
+def bed_row(each):
+    name, chrom, strand, start, end, *cds, count, _, _ = genepred_row(each)
+    starts, ends = each.exons.T
+    blocks = [count, listed(ends - starts), listed(starts - start)]
+    return [chrom, start, end, name, 0, strand, *cds, 0, *blocks]
+
+
+@pytest.mark.parametrize(
+    ("header", "row", "names_genes"),
+    [
+        ("", genepred_row, False),
+        ("#bin\tname\tchrom\n", extended_row, True),
+        ("", lambda each: [each.symbol, *genepred_row(each)], True),
+        ("track name=genes\n", bed_row, False),
+    ],
+    ids=["genePred", "UCSC table", "refFlat", "BED12"],
+)
+def test_a_row_for_each_transcript(genes, tmp_path, header, row, names_genes):
+    expected = read_annotation(genes[1])
+    lines = ["\t".join(map(str, row(each))) + "\r\n" for each in expected]
+    (tmp_path / "genes").write_text(header + "".join(lines))
+    found = read_annotation(tmp_path / "genes")
+    assert described(found) == described(expected)
+    assert [t.symbol for t in found] == [t.symbol if names_genes else t.id for t in expected]
+    if row is extended_row:
+        assert [each.phase for each in found] == [each.phase for each in expected]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "#NAME\tCHROM\tSTRAND\tTX_START\tTX_END\tEXON_START\tEXON_END\nA\t1\t-\t2\t90\t5,40,\t9,50,\n",
+        "#NAME\tCHROM\tSTRAND\tEXON_START\tEXON_END\tTX_START\tTX_END\nA\t1\t-\t5,40\t9,50\t2\t90\n",
+        'A\t1\t-\t2\t90\t"5,40,"\t"9,50,"\t\n',
+    ],
+)
+def test_a_table_keeps_its_own_span(tmp_path, text):
+    (tmp_path / "genes").write_text(text)
+    (found,) = read_annotation(tmp_path / "genes")
+    assert (found.span, found.exons.tolist()) == ((2, 90), [[5, 9], [40, 50]])
+
+
+def test_genes_that_share_a_transcript_id_stay_apart(tmp_path):
+    other = ROW.replace("5\t9", "25\t29")
+    (tmp_path / "x.gtf").write_text(ROW + other.replace('"g"', '"h"'))
+    found = [(t.id, t.symbol, t.exons.tolist()) for t in read_annotation(tmp_path / "x.gtf")]
+    assert found == [("t", "g", [[4, 9]]), ("t_2", "h", [[24, 29]])]
+    (tmp_path / "x.gtf").write_text(ROW + other.replace('gene_id "g"; ', ""))
+    assert [len(each.exons) for each in read_annotation(tmp_path / "x.gtf")] == [2]
+
+
+@pytest.mark.parametrize(
+    ("attributes", "expected"),
+    [
+        ('transcript_id "ENST01"; transcript_version "2"; tag "MANE_Select";', ("ENST01", 2, True)),
+        ('transcript_id "ENST01.3_PAR_Y"; tag "Ensembl_canonical";', ("ENST01", 3, False)),
+        ('transcript_id "AT1G01010.2"; tag "MANE_Plus_Clinical";', ("AT1G01010.2", None, False)),
+        ("ID=rna-NM_015120.4;tag=MANE Select", ("NM_015120", 4, True)),
+        ("ID=transcript:ENST01;version=7", ("ENST01", 7, False)),
+    ],
+)
+def test_what_chooses_and_names_a_transcript(tmp_path, attributes, expected):
+    rows = [f"mRNA\t5\t20\t.\t-\t.\t{attributes}"]
+    rows.append("CDS\t5\t20\t.\t-\t2\t" + attributes.replace("ID=", "Parent="))
+    (tmp_path / "genes").write_text("".join(f"1\tx\t{row}\n" for row in rows))
+    (found,) = read_annotation(tmp_path / "genes")
+    assert (found.accession, found.version, found.mane) == expected
+    assert found.canonical == ("canonical" in attributes)
+    assert (found.biotype, found.phase) == ("protein_coding", 2)

@@ -36,7 +36,7 @@ class CodingSequences:
     def __iter__(self) -> Iterator[Pair]:
         for _, letters, transcripts in self._survey:
             for transcript in sorted(transcripts, key=lambda each: (each.start, each.id)):
-                if not transcript.coding:
+                if not transcript.coding or not len(transcript.cds):
                     self.dropped["not protein-coding"] += 1
                     continue
                 pieces = coding_pieces(letters, transcript)

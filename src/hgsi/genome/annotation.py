@@ -1,27 +1,40 @@
-"""The one reader of annotations: GTF, GFF3 or SpliceAI's table, to transcripts."""
+"""The one reader of annotations: GTF, GFF3, genePred, BED12 or SpliceAI's table."""
 
-from collections.abc import Iterable
+from collections import Counter
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
-from hgsi.errors import HgsiError
-from hgsi.files import BYTE_ORDER_MARK, open_input
-from hgsi.genome import gff
+from hgsi.files import open_input
+from hgsi.genome import exon_lists, gff
 from hgsi.genome.transcript import Intervals, Transcript
 
 CODING_BIOTYPES = ["protein_coding", "mRNA"]
 
 
 def read_annotation(path: Path) -> list[Transcript]:
-    """All transcripts, in the file's order."""
+    """All transcripts, in the file's order. The first row tells the format."""
     with open_input(path) as file:
-        first_line = file.readline(gff.LONGEST_LINE).removeprefix(BYTE_ORDER_MARK)
-        if first_line.startswith(b"#NAME"):
-            return _read_table(path, file)
-        pieces, names = gff.read_gff(path, file, first_line)
-    return _assemble(pieces, names)
+        head = [file.readline(gff.LONGEST_LINE)]
+        while head[-1] and exon_lists.is_remark(head[-1]):
+            head.append(file.readline(gff.LONGEST_LINE))
+        if parse := exon_lists.find_parser(head):
+            transcripts = exon_lists.read_rows(path, chain(head, file), parse)
+        else:
+            transcripts = _assemble(*gff.read_gff(path, file, b"".join(head)))
+    _number_copies(transcripts)
+    return transcripts
+
+
+def _number_copies(transcripts: list[Transcript]) -> None:
+    """Make ids unique. UCSC gives one name to a transcript's copies on X and Y."""
+    seen: Counter[str] = Counter()
+    for transcript in transcripts:
+        seen[transcript.id] += 1
+        if seen[transcript.id] > 1:
+            transcript.id += f"_{seen[transcript.id]}"
 
 
 def _assemble(pieces: pl.DataFrame, names: pl.DataFrame) -> list[Transcript]:
@@ -50,18 +63,24 @@ def _assemble(pieces: pl.DataFrame, names: pl.DataFrame) -> list[Transcript]:
         )
     )
     phase = pl.when(pl.col("strand") == "+").then("left").otherwise("right")
+    has_cds = phase.is_not_null()
+    biotype = pl.coalesce("biotype", "gene_biotype", pl.when(has_cds).then(pl.lit("mRNA")))
+    is_coding = biotype.is_in(CODING_BIOTYPES).fill_null(False)
+    # A coding gene's biotype says nothing of an isoform that has no CDS.
+    is_unknown = is_coding & ~has_cds & pl.col("biotype").is_null()
     table = places.join(phases, on="number", how="left", maintain_order="left").select(
-        # UCSC gives one name to a transcript's copies on X and Y.
-        pl.when(pl.col("id").is_first_distinct())
-        .then("id")
-        .otherwise(pl.format("{}_{}", "id", pl.col("id").cum_count().over("id"))),
+        "id",
         "gene",
         "symbol",
         "chrom",
         "strand",
-        coding=pl.col("biotype").is_in(CODING_BIOTYPES).fill_null(True) & phase.is_not_null(),
+        coding=is_coding & has_cds,
         partial=pl.col("partial") | (phase.fill_null(0) > 0),
         canonical="canonical",
+        mane="mane",
+        biotype=pl.when(~is_unknown).then(biotype.replace("mRNA", "protein_coding")).fill_null(""),
+        phase=phase.fill_null(0) % 3,
+        stated_version=pl.col("version").cast(pl.Int32, strict=False),
     )
     return [
         Transcript(name, gene, symbol, chrom, strand, exons[number], cds[number], *flags)
@@ -83,26 +102,3 @@ def _unions(rows: pl.DataFrame, count: int) -> list[Intervals]:
     bounds = np.searchsorted(joined[:, 0], np.arange(count + 1) * span).tolist()
     joined %= span
     return [joined[bounds[number] : bounds[number + 1]] for number in range(count)]
-
-
-def _read_table(path: Path, lines: Iterable[bytes]) -> list[Transcript]:
-    transcripts = []
-    for number, line in enumerate(lines, 2):
-        if not line.strip():
-            continue
-        try:
-            name, chrom, strand, _, _, *lists = line.decode().strip().split("\t")
-            starts, ends = ([int(n) for n in text.strip('",').split(",")] for text in lists[:2])
-            exons = np.array(list(zip(starts, ends, strict=True)), np.int64)
-        except (ValueError, OverflowError):
-            raise HgsiError(
-                f"{path}, line {number}: expected name, contig, strand, start, end, "
-                "and as many exon starts as exon ends"
-            ) from None
-        ascending = (np.diff(exons.reshape(-1), prepend=0) >= 0).all() and np.ptp(exons) > 0
-        if strand not in ("+", "-") or not ascending:
-            raise HgsiError(f"{path}, line {number}: expected + or -, and ascending exons")
-        transcripts.append(Transcript(name, name, name, chrom, strand, exons, exons[:0], True))
-    if not transcripts:
-        raise HgsiError(f"{path} lists no transcripts")
-    return transcripts

@@ -27,38 +27,53 @@ PLACE = ["key", "chrom", "strand"]
 _attributes = pl.col("attributes")
 _is_piece = pl.col("type").is_in(list(PIECES))
 _partial = _attributes.str.contains(r"cds_(?:start|end)_NF")
-_canonical = _attributes.str.contains(r"Ensembl_canonical|(?:MANE|RefSeq)[_ ]Select")
+_canonical = _attributes.str.contains(r"Ensembl_canonical|RefSeq[_ ]Select")
+_mane = _attributes.str.contains(r"MANE[_ ]Select")
 
 
-def read_gff(path: Path, file: IO[bytes], first_line: bytes) -> tuple[pl.DataFrame, pl.DataFrame]:
+def read_gff(path: Path, file: IO[bytes], head: bytes) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the pieces (exon, CDS and UTR rows) of each `PLACE`, and its names by `key`.
 
-    The names are id, gene, symbol, biotype (null if unstated), partial and canonical.
+    The names are id, gene, symbol, partial, canonical and mane; and version, biotype and
+    gene_biotype, which are null if unstated. `head` is what has been read of the file already.
     """
     pieces, features = [], []
     is_gff3 = None
-    for rows in _read_rows(path, file, first_line):
+    for rows in _read_rows(path, file, head):
         if is_gff3 is None and rows.height:
             is_gff3 = rows["attributes"].str.contains(r"(?:^|;) *(?:ID|Parent)=").any()
         key = _gff3("Parent").str.split(",") if is_gff3 else _gtf("transcript_id")
         keyed = rows.filter(_is_piece & pl.col("strand").is_in(["+", "-"])).with_columns(key=key)
         _refuse(path, keyed, pl.col("key").is_null(), "it names no transcript_id or Parent")
+        keyed = keyed.with_columns(gene=pl.lit(None, pl.String) if is_gff3 else _gtf("gene_id"))
         pieces.append(_group_pieces(keyed.explode("key") if is_gff3 else keyed))
         features.append(_gff3_features(rows) if is_gff3 else _gtf_features(keyed, rows))
     if not any(table.height for table in pieces):
-        raise HgsiError(f"{path} has no exon or CDS rows. Is it GTF or GFF3?")
+        raise HgsiError(f"{path} has no exon or CDS rows. Is it GTF, GFF3, genePred or BED12?")
     all_pieces = pl.concat(table for table in pieces if table.height)
     all_features = pl.concat(table for table in features if table.height or table is features[-1])
     if is_gff3:
         return all_pieces, _gff3_names(all_pieces["key"].unique(), all_features)
-    return all_pieces, _gtf_names(all_features)
+    names = _gtf_names(_keyed_by_gene(all_features.with_columns(id="key"), all_features))
+    return _keyed_by_gene(all_pieces, all_features), names
 
 
-def _read_rows(path: Path, file: IO[bytes], first_line: bytes) -> Iterator[pl.DataFrame]:
+def _keyed_by_gene(rows: pl.DataFrame, features: pl.DataFrame) -> pl.DataFrame:
+    """Add the gene to each key, since NCBI gives several genes one placeholder transcript_id."""
+    # A row without a gene_id belongs to the gene that its transcript's other rows name.
+    named = features.drop_nulls("gene").unique("key", keep="first").select("key", usual="gene")
+    return (
+        rows.join(named, on="key", how="left", maintain_order="left")
+        .with_columns(gene=pl.coalesce("gene", "usual"))
+        .with_columns(key=pl.concat_str("key", "gene", separator="\t", ignore_nulls=True))
+    )
+
+
+def _read_rows(path: Path, file: IO[bytes], head: bytes) -> Iterator[pl.DataFrame]:
     header = "\t".join(COLUMNS).encode() + b"\n"
     line = 1
-    while block := first_line + file.read(BLOCK):
-        first_line = b""
+    while block := head + file.read(BLOCK):
+        head = b""
         rest = file.readline(LONGEST_LINE)
         if len(rest) == LONGEST_LINE:
             raise HgsiError(f"{path}: a line after line {line} is over {LONGEST_LINE} bytes long")
@@ -102,7 +117,7 @@ def _refuse(path: Path, rows: pl.DataFrame, wrong: pl.Expr, reason: str) -> None
 
 def _group_pieces(rows: pl.DataFrame) -> pl.DataFrame:
     # Grouping block by block keeps each name once, and lets go of the block's text.
-    return rows.group_by(PLACE, maintain_order=True).agg(
+    return rows.group_by(*PLACE, "gene", maintain_order=True).agg(
         kind=pl.col("type").replace_strict(PIECES, return_dtype=pl.Int8),
         start=pl.col("start") - 1,
         end="end",
@@ -121,19 +136,22 @@ def _gff3(*names: str) -> pl.Expr:
 
 def _gtf_features(pieces: pl.DataFrame, rows: pl.DataFrame) -> pl.DataFrame:
     transcripts = rows.filter(pl.col("type").is_in(["transcript", "mRNA"]))
-    transcripts = transcripts.with_columns(key=_gtf("transcript_id"))
+    transcripts = transcripts.with_columns(key=_gtf("transcript_id"), gene=_gtf("gene_id"))
+    identity = ["key", "gene"]
     return (
-        pl.concat([transcripts, pieces.unique("key", keep="first")])
-        .unique("key", keep="first")
+        pl.concat([transcripts, pieces.unique(identity, keep="first")])
+        .unique(identity, keep="first", maintain_order=True)
         .select(
             "key",
             "source",
-            gene=_gtf("gene_id"),
-            symbol=_gtf("gene_name", "gene_symbol", "gene"),
+            "gene",
+            symbol=_gtf("gene_name", "gene_symbol", "ref_gene_name", "gene"),
+            version=_gtf("transcript_version"),
             biotype=_gtf("transcript_biotype", "transcript_type"),
             gene_biotype=_gtf("gene_biotype", "gene_type"),
             partial=_partial,
             canonical=_canonical,
+            mane=_mane,
         )
     )
 
@@ -145,10 +163,13 @@ def _gtf_names(features: pl.DataFrame) -> pl.DataFrame:
         "key",
         "partial",
         "canonical",
-        id="key",
-        gene=pl.coalesce("gene", "symbol", "key"),
-        symbol=pl.coalesce("symbol", "gene", "key"),
-        biotype=pl.coalesce("biotype", source, "gene_biotype"),
+        "mane",
+        "id",
+        "version",
+        "gene_biotype",
+        gene=pl.coalesce("gene", "symbol", "id"),
+        symbol=pl.coalesce("symbol", "gene", "id"),
+        biotype=pl.coalesce("biotype", source),
     )
 
 
@@ -165,9 +186,12 @@ def _gff3_features(rows: pl.DataFrame) -> pl.DataFrame:
             gene=_gff3("gene_id", "geneID"),
             symbol=_gff3("gene_name", "gene"),
             name=_gff3("Name"),
-            biotype=_gff3("biotype", "transcript_type", "transcript_biotype", "gene_biotype"),
+            biotype=_gff3("biotype", "transcript_type", "transcript_biotype"),
+            gene_biotype=_gff3("gene_biotype"),
+            version=_gff3("version"),
             partial=_partial,
             canonical=_canonical,
+            mane=_mane,
         )
     )
 
@@ -186,11 +210,13 @@ def _gff3_names(keys: pl.Series, features: pl.DataFrame) -> pl.DataFrame:
         .join(features, left_on="parent", right_on="key", how="left", suffix="_up")
         .select(
             "key",
-            pl.col("partial", "canonical").fill_null(False),
+            "version",
+            "biotype",
+            pl.col("partial", "canonical", "mane").fill_null(False),
             id=pl.coalesce("id", bare("key")),
             gene=gene,
             symbol=pl.coalesce("symbol_up", "name_up", "symbol", gene),
-            biotype=pl.coalesce("biotype", "biotype_up"),
+            gene_biotype=pl.coalesce("gene_biotype", "biotype_up", "gene_biotype_up"),
         )
         .with_columns(pl.col("id", "gene", "symbol").map_batches(_unescaped, pl.String))
     )

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 from tqdm import tqdm
 
-from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import decode, encode, reverse_complement
-from hgsi.genome.contigs import ContigNames
+from hgsi.genome.contigs import ContigNames, is_organelle
 from hgsi.genome.fasta import view_fasta
+from hgsi.genome.fit import SHORTEST_INTRON, no_common_contig, require_spliceosomal, require_within
 from hgsi.genome.transcript import Transcript
 
 # A contig with this many introns is judged by itself, so a wrong build stops the run early.
@@ -38,40 +38,31 @@ class Survey:
                     yield name, letters, transcripts
                     progress.update(len(transcripts))
         if len(self.unplaced) == len(annotated.names):
-            raise self._mismatch(
-                f"the genome has {ContigNames(seen).examples()}, "
-                f"and the annotation has {annotated.examples()}"
-            )
-        self._require_gt_ag(self.intron_ends, "the")
+            raise no_common_contig(ContigNames(seen), annotated)
+        require_spliceosomal(self.intron_ends, "introns")
 
     def _check(self, name: str, letters: memoryview, transcripts: list[Transcript]) -> None:
-        last = max(transcripts, key=lambda transcript: transcript.end)
-        if last.end > len(letters):
-            raise self._mismatch(
-                f"{last.id} ends at {last.end:,}, but {name} has {len(letters):,} bases"
-            )
+        require_within(max(transcripts, key=lambda each: each.end), name, len(letters))
+        if is_organelle(name):  # whose introns splice themselves
+            return
         ends = intron_ends(letters, transcripts)
         self.intron_ends += ends
         if ends.total() >= ENOUGH_INTRONS:
-            self._require_gt_ag(ends, f"{name}'s")
-
-    def _require_gt_ag(self, ends: Counter[str], whose: str) -> None:
-        if 2 * ends["GT-AG"] < ends.total():
-            share = ends["GT-AG"] / ends.total()
-            raise self._mismatch(f"only {share:.1%} of {whose} {ends.total():,} introns are GT-AG")
-
-    def _mismatch(self, evidence: str) -> HgsiError:
-        return HgsiError(f"genome and annotation don't match: {evidence}. Are they of one build?")
+            require_spliceosomal(ends, f"introns of {name}")
 
 
 def intron_ends(letters: memoryview, transcripts: list[Transcript]) -> Counter[str]:
-    """Count distinct introns by their first and last two bases, such as "GT-AG"."""
+    """Count distinct introns by their first and last two bases, such as "GT-AG".
+
+    Gaps too short to be introns, and introns with an N at either end, are left out.
+    """
     counts: Counter[str] = Counter()
     for strand in "+-":
         introns = [transcript.introns for transcript in transcripts if transcript.strand == strand]
         if introns:
             # As complex numbers, pairs sort many times faster than as rows.
             distinct = np.unique(np.concatenate(introns) @ [1, 1j])
+            distinct = distinct[distinct.imag - distinct.real >= SHORTEST_INTRON]
             starts, ends = distinct.real.astype(np.int64), distinct.imag.astype(np.int64)
             places = np.stack([starts, starts + 1, ends - 2, ends - 1], axis=1)
             bases = encode(np.frombuffer(letters, np.uint8)[places].tobytes())
@@ -79,4 +70,4 @@ def intron_ends(letters: memoryview, transcripts: list[Transcript]) -> Counter[s
             counts.update(
                 f"{text[i : i + 2]}-{text[i + 2 : i + 4]}" for i in range(0, len(text), 4)
             )
-    return counts
+    return Counter({pair: count for pair, count in counts.items() if "N" not in pair})

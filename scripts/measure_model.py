@@ -14,7 +14,7 @@ from hgsi.dataset.example import CODON, REGION_SHIFT, SITES, site_labels
 from hgsi.dataset.shards import Dataset
 from hgsi.genome.alphabet import decode
 from hgsi.hardware import prepare_cpu
-from hgsi.inference.calibration import labelled_scores
+from hgsi.training.calibration import labelled_scores
 from hgsi.inference.predictor import Predictor, Span, sigmoid
 from hgsi.models.loading import load_models
 

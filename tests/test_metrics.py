@@ -10,7 +10,7 @@ from sklearn.metrics import accuracy_score, average_precision_score, precision_s
 
 from hgsi.evaluation import metrics
 from hgsi.evaluation.metrics import Tally
-from hgsi.inference.calibration import kth_highest, platt
+from hgsi.training.calibration import kth_highest, platt
 from hgsi.section import Exhibit, Section
 
 

@@ -15,7 +15,7 @@ from hgsi import hardware
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Split
 from hgsi.genome.alphabet import decode
-from hgsi.inference.calibration import labelled_scores
+from hgsi.training.calibration import labelled_scores
 from hgsi.inference.predictor import Predictor
 from hgsi.models import BACKBONES, build
 from hgsi.models.model import Model

@@ -10,6 +10,7 @@ rule train:
         dataset=RESULTS / "{task}/dataset",
         split=RESULTS / "{task}/{split}/split.json",
         weights=starting_weights,
+        lessons=lambda wildcards: LESSONS if wildcards.task == "site" else [],
     output:
         RESULTS / "{task}/{split}/models/{backbone}.safetensors",
     log:
@@ -23,11 +24,12 @@ rule train:
         gpu=gpus,
     params:
         settings=training_options,
+        lessons=lambda wildcards, input: [f"--lesson={lesson}" for lesson in input.lessons],
         version=VERSIONS["train"],
     shell:
         "hgsi train {input.dataset:q} {input.split:q} --backbone {wildcards.backbone}"
-        " {params.settings:q} --gpus {resources.gpu} --threads {threads} -o {output:q}"
-        " 2>&1 | tee {log:q} >&2"
+        " {params.settings:q} {params.lessons:q} --gpus {resources.gpu} --threads {threads}"
+        " -o {output:q} 2>&1 | tee {log:q} >&2"
 
 
 rule evaluate:

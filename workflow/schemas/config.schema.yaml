@@ -162,7 +162,9 @@ $defs:
           frame: { $ref: "#/$defs/count" }
           hidden: { $ref: "#/$defs/count" }
           near_layers: { $ref: "#/$defs/count", maximum: 5 }
-          far_layers: { $ref: "#/$defs/count", maximum: 4 }
+          far_layers: { $ref: "#/$defs/count", maximum: 5 }
+          joined_layers: { $ref: "#/$defs/count", maximum: 3 }
+          reader: { $ref: "#/$defs/whole" }
           grids: { enum: [1, 2, 3, 4, "1", "2", "3", "4"] }
           window: { $ref: "#/$defs/count" }
           dropout: { $ref: "#/$defs/share" }
@@ -186,6 +188,9 @@ $defs:
       clip_norm: { $ref: "#/$defs/amount", exclusiveMinimum: 0 }
       site_share: { $ref: "#/$defs/share" }
       antisense_share: { $ref: "#/$defs/share" }
+      truth_share: { $ref: "#/$defs/share" }
+      stop_share: { $ref: "#/$defs/share" }
+      frameshift_share: { $ref: "#/$defs/share" }
       micro_batch: { $ref: "#/$defs/count" }
       mixed_precision: { type: boolean }
       start_from: { $ref: "#/$defs/path" }

@@ -126,8 +126,23 @@ def genes(
 @click.option("--method", type=click.Choice(["unseen", "paper"]), default="unseen")
 @click.option("--test", metavar="CHROMOSOMES", default="", help="Such as 3,5,7; else drawn.")
 @click.option("--valid", metavar="CHROMOSOMES", default="", help="The same, for validation.")
+@click.option(
+    "--avoid",
+    "avoided",
+    metavar="MODEL",
+    multiple=True,
+    help="Test on nothing that this model has seen, because it is to be fine-tuned.",
+)
 @seed_option
-def split(folder: Path, output: Path, method: str, test: str, valid: str, seed: int) -> None:
+def split(
+    folder: Path,
+    output: Path,
+    method: str,
+    test: str,
+    valid: str,
+    avoided: tuple[str, ...],
+    seed: int,
+) -> None:
     """Divide a dataset into training, validation and test parts."""
     from hgsi.dataset.shards import Dataset
     from hgsi.dataset.splits import paper_split, unseen_split
@@ -135,10 +150,16 @@ def split(folder: Path, output: Path, method: str, test: str, valid: str, seed: 
     if method == "paper" and (test or valid):
         raise click.UsageError("the paper's split is random, and takes no chromosomes")
     dataset = Dataset(folder)
-    named = (names.replace(",", " ").split() for names in (test, valid))
-    chosen = (
-        paper_split(dataset, seed) if method == "paper" else unseen_split(dataset, seed, *named)
-    )
+    if method == "paper":
+        chosen = paper_split(dataset, seed)
+    else:
+        seen = None
+        if avoided:
+            from hgsi.models.loading import seen_by
+
+            seen = seen_by(avoided)
+        tested, validated = (names.replace(",", " ").split() for names in (test, valid))
+        chosen = unseen_split(dataset, seed, tested, validated, seen)
     chosen.save(dataset, output)
     for name, value in chosen.summary.items():
         click.echo(f"{name.replace('_', ' ')}: {value}", err=True)

@@ -89,6 +89,13 @@ def lesson(
 )
 @click.option("--set", "settings", multiple=True, metavar="KEY=VALUE", help="Change a setting.")
 @click.option(
+    "--lesson",
+    "lessons",
+    type=INPUT,
+    multiple=True,
+    help="Learn from this output of `hgsi lesson`. Repeat it for more.",
+)
+@click.option(
     "--checkpoint-seconds",
     type=float,
     default=60,
@@ -106,6 +113,7 @@ def train(
     output: Path,
     backbone: str,
     settings: tuple[str, ...],
+    lessons: tuple[Path, ...],
     checkpoint_seconds: float,
     gpus: int,
     threads: int | None,
@@ -113,7 +121,6 @@ def train(
     """Train a backbone. If it is stopped, the same command carries on."""
     from hgsi.dataset.shards import Dataset
     from hgsi.dataset.splits import Split
-    from hgsi.inference.calibration import finish
     from hgsi.training.distributed import training_device
     from hgsi.training.fit import fit
     from hgsi.training.settings import parse_assignments
@@ -124,9 +131,10 @@ def train(
     with training_device(gpus, threads, arguments) as device:
         if device is None:
             return
-        model = fit(dataset, split, backbone, given, device, checkpoint, checkpoint_seconds)
+        model = fit(
+            dataset, split, backbone, given, device, checkpoint, checkpoint_seconds, lessons
+        )
         if model is not None:
-            finish(model, dataset, split, device)
             model.save(output)
             checkpoint.unlink(missing_ok=True)
 

@@ -50,7 +50,7 @@ def collect(keys: Iterable[Keys]) -> Keys:
     return np.sort(np.concatenate([np.empty(0, np.int64), *keys]))
 
 
-def contains(known: Keys, keys: Keys) -> NDArray[np.bool_]:
+def contains(known: NDArray[np.integer], keys: NDArray[np.integer]) -> NDArray[np.bool_]:
     if not len(known):
         return np.zeros(keys.shape, np.bool_)
     found: NDArray[np.bool_] = known.take(np.searchsorted(known, keys), mode="clip") == keys

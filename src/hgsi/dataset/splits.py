@@ -11,6 +11,8 @@ import polars as pl
 from numpy.typing import NDArray
 
 from hgsi.dataset import overlap
+from hgsi.dataset.example import Place
+from hgsi.dataset.exposure import ExonEnds, have_been_seen, learnt_from
 from hgsi.dataset.shards import Dataset
 from hgsi.errors import HgsiError
 from hgsi.files import expecting, read_json, write_json
@@ -78,14 +80,21 @@ def paper_split(dataset: Dataset, seed: int) -> Split:
 
 
 def unseen_split(
-    dataset: Dataset, seed: int, test: Sequence[str] = (), valid: Sequence[str] = ()
+    dataset: Dataset,
+    seed: int,
+    test: Sequence[str] = (),
+    valid: Sequence[str] = (),
+    avoid: ExonEnds | None = None,
 ) -> Split:
-    """Whole chromosomes, or else blocks of genes, less the near-copies of training sequences."""
+    """Whole chromosomes, or else blocks of genes, less what training would give away.
+
+    `avoid` is what a model that is to be fine-tuned has seen. None of that is tested on.
+    """
     rng = np.random.default_rng(seed)
     chroms = dataset.records["chrom"].to_numpy()
-    known = ContigNames(chroms)
+    contigs = ContigNames(chroms)
     named = {
-        part: [known.require(name, "the dataset") for name in names]
+        part: [contigs.require(name, "the dataset") for name in names]
         for part, names in (("test", test), ("valid", valid))
     }
     if both := set(named["test"]) & set(named["valid"]):
@@ -95,10 +104,15 @@ def unseen_split(
         parts[np.isin(chroms, names)] = part
     genes = gene_numbers(dataset)
     # Organelles have few introns, and not the usual kind.
-    nuclear = ~np.isin(chroms, [name for name in known.names if is_organelle(name)])
+    nuclear = ~np.isin(chroms, [name for name in contigs.names if is_organelle(name)])
+    seen = np.zeros(len(dataset), np.bool_)
+    if avoid is not None and len(avoid):
+        seen = have_been_seen(avoid, dataset, range(len(dataset)))
     held_out = {}
     for part, share in SHARES.items():
-        free = parts == "train"
+        free = (parts == "train") & ~seen
+        if not free.any() and not named[part]:
+            raise HgsiError(f"no gene is left for the {part} part that the model has not seen")
         if not named[part] and len(set(chroms)) >= FEWEST_CHROMOSOMES:
             named[part] = _draw(chroms[free & nuclear], share * len(dataset), rng)
         if named[part]:
@@ -112,13 +126,17 @@ def unseen_split(
 
     train, valid_part, test_part = (np.flatnonzero(parts == part) for part in PARTS)
     copies = _near_copies(dataset, genes, train, np.flatnonzero(parts != "train"))
+    valid_part = np.setdiff1d(valid_part, copies)
+    learnt = np.concatenate([train, valid_part])
+    known = have_been_seen(learnt_from(dataset, learnt), dataset, test_part) | seen[test_part]
+    copies = np.union1d(copies, test_part[known | _within_reach(dataset, learnt, test_part)])
     notes = {
         "seed": seed,
         "held_out": f"{held_out['test']} (test) and {held_out['valid']} (validation)",
         "near_copies": len(copies),
     }
-    kept = (np.setdiff1d(part, copies) for part in (valid_part, test_part))
-    return _finished(dataset, Split("unseen", train, next(kept), next(kept), notes))
+    test_part = np.setdiff1d(test_part, copies)
+    return _finished(dataset, Split("unseen", train, valid_part, test_part, notes))
 
 
 def gene_numbers(dataset: Dataset) -> Numbers:
@@ -149,6 +167,21 @@ def _near_copies(dataset: Dataset, genes: Numbers, train: Numbers, held_out: Num
         for index, keys in enumerate(map(keys_of, dataset.examples(held_out))):
             copied[index] |= len(keys) > 0 and overlap.contains(known, keys).mean() >= limit
     return held_out[copied]
+
+
+def _within_reach(dataset: Dataset, learnt: Numbers, tested: Numbers) -> NDArray[np.bool_]:
+    """Which tested genes overlap a learnt one or its flanks, whose labels training uses too."""
+    if dataset.task != "site":
+        return np.zeros(len(tested), np.bool_)
+    records = dataset.records
+    places = [Place.of(name, chrom) for name, chrom in records["id", "chrom"].iter_rows()]
+    # Giving each contig its own stretch of one number line needs only one search.
+    offsets = records["chrom"].rank("dense").to_numpy().astype(np.int64) << 40
+    starts, ends = np.array([(place.start, place.end) for place in places]).T + offsets
+    flanks = records["flank"].to_numpy()
+    begun = np.searchsorted(np.sort((starts - flanks)[learnt]), ends[tested])
+    finished = np.searchsorted(np.sort((ends + flanks)[learnt]), starts[tested], side="right")
+    return begun > finished
 
 
 def _finished(dataset: Dataset, split: Split) -> Split:

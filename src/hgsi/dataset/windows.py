@@ -2,12 +2,14 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
 
 from hgsi.dataset.tokens import token_count, token_start
+
+Value = TypeVar("Value", bound=np.generic)
 
 
 class Window(NamedTuple):
@@ -64,8 +66,9 @@ def common_margin(windows: Sequence[Window]) -> int:
     return min(min(each.start - each.first, each.last - each.end) for each in windows)
 
 
-def stack(rows: Sequence[NDArray[np.uint8]], fill: int) -> NDArray[np.uint8]:
-    padded = np.full((len(rows), max(map(len, rows))), fill, np.uint8)
+def stack(rows: Sequence[NDArray[Value]], fill: int) -> NDArray[Value]:
+    shape = len(rows), max(map(len, rows)), *rows[0].shape[1:]
+    padded: NDArray[Value] = np.full(shape, fill, rows[0].dtype)
     for target, row in zip(padded, rows, strict=True):
         target[: len(row)] = row
     return padded

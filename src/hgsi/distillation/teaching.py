@@ -66,7 +66,7 @@ def make_lesson(
         "sha256": digest.hexdigest(),
         "dataset": dataset.sha256,
         "split": split.sha256,
-        "teachers": {teacher.sha256: teacher.provenance for teacher in teachers},
+        "teachers": {teacher.sha256: teacher.provenance.get("checkpoint") for teacher in teachers},
         "versions": versions(),
     }
     return Lesson(kind, bases, labels, codes, about)

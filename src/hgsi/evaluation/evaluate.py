@@ -8,13 +8,14 @@ import numpy as np
 
 from hgsi.dataset import overlap
 from hgsi.dataset.example import CHANNELS, site_labels
+from hgsi.dataset.exposure import have_been_seen
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Split, gene_numbers
 from hgsi.errors import HgsiError
 from hgsi.evaluation.metrics import Measured, Tally
-from hgsi.inference.calibration import Labelled, labelled_scores
 from hgsi.inference.predictor import Predictor, Span
 from hgsi.provenance import versions
+from hgsi.training.calibration import Labelled, labelled_scores
 
 FORMAT_VERSION = 1
 
@@ -31,11 +32,15 @@ def evaluate_model(
     if inputs.get("dataset") == dataset.sha256 and inputs["split"] != split.sha256:
         raise HgsiError("the model was trained on another split of this data, test part included")
     scores = labelled_scores(predictor, dataset, split.test)
-    about = {
+    about: dict[str, Any] = {
         "method": model.network.title,
         "parameters": sum(weight.numel() for weight in model.network.parameters()),
         "model": {"sha256": model.sha256, "settings": model.network.settings} | model.provenance,
     }
+    seen = int(have_been_seen(model.seen, dataset, split.test).sum())
+    about["exposure"] = {"tested": len(split.test), "seen": seen, "known": model.seen_is_whole}
+    if inputs.get("dataset") == dataset.sha256 and not model.provenance["training"]["start_from"]:
+        about["exposure"]["known"] = True  # a file of format 1, tested on its own split
     return about | _measure(scores, model.thresholds, dataset, split, seed)
 
 

@@ -86,7 +86,7 @@ def load_checkpoint(path: Path) -> Model:
     except (RuntimeError, AttributeError) as error:
         raise HgsiError(f"{refusal} with 10,000 bases of context") from error
     provenance = {"publisher": layout.publisher, "checkpoint": path.name}
-    return Model(network.eval(), "site", provenance=provenance)
+    return Model(network.eval(), "site", provenance=provenance, seen_is_whole=False)
 
 
 def _renamed(saved: dict[str, Any], layout: Layout) -> dict[str, Tensor]:

@@ -7,7 +7,9 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from hgsi.genome.alphabet import UNKNOWN
+from hgsi.models import candidates
 from hgsi.models.backbone import Backbone, Output
+from hgsi.models.candidates import Hexamers, Readers
 from hgsi.models.layers import Convolution, one_hot, real_positions
 from hgsi.models.resampling import REACH, Resampler
 
@@ -73,11 +75,17 @@ class Horizon(Backbone):
         dropout: float = 0.0,
         window: int = 1536,
         grids: int = 1,  # offsets of the tokens to average over, except in training
+        reader: int = 0,  # above 0, hexamers and readers of this width replace the stem and head
+        joined_layers: int = 1,
     ) -> None:
         super().__init__()
         self.training_window, self.grids = window, grids
-        self.motifs = nn.Linear(4 * MOTIF, stem)
-        self.codons = Convolution(stem, stem, 3, dilation=FRAMES)
+        self.readers = Readers(channels, reader, stem) if reader else None
+        if reader:
+            self.hexamers = Hexamers(stem)
+        else:
+            self.motifs = nn.Linear(4 * MOTIF, stem)
+            self.codons = Convolution(stem, stem, 3, dilation=FRAMES)
 
         self.codon_grid = Resampler(TOKEN // FRAMES, BLUR)
         self.into_frames = nn.Linear(stem, frame)
@@ -89,17 +97,19 @@ class Horizon(Backbone):
         self.near = Stack(hidden, 3, near_layers, dropout)
         self.far_grid = Resampler(FAR, BLUR)
         self.far = Stack(hidden, 5, far_layers, dropout)
-        self.joined = Stack(hidden, 3, 1, dropout)
+        self.joined = Stack(hidden, 3, joined_layers, dropout)
         self.norm = nn.LayerNorm(hidden)
 
-        self.from_tokens = nn.Linear(hidden, stem)
-        self.from_stem = nn.Linear(stem, stem)
-        self.head = Output(stem, channels)
+        self.from_tokens = nn.Linear(hidden, reader or stem)
+        if not reader:
+            self.from_stem = nn.Linear(stem, stem)
+            self.head = Output(stem, channels)
         self.region_head, self.frame_head = nn.Linear(hidden, 2), nn.Linear(frame, 1)
 
         tokens = self.frames.reach + self.near.reach + self.joined.reach + 2 * REACH + 1
         tokens += FAR * (self.far.reach + 2 * REACH + 1)
-        self.context = TOKEN * (tokens + (grids > 1)) + MOTIF // 2 + FRAMES
+        stem_reach = candidates.REACH if reader else MOTIF // 2 + FRAMES
+        self.context = TOKEN * (tokens + (grids > 1)) + stem_reach
 
     def logits(self, bases: Tensor, lengths: Tensor) -> Tensor:
         width = bases.shape[1]
@@ -109,14 +119,22 @@ class Horizon(Backbone):
         # Every row is read up to a whole period. Only rows shorter than that need masks.
         ends = -(-(lengths + spare) // self.period) * self.period
         sizes = ends if int(ends.min()) < bases.shape[1] else None
-        stem = self._stem(bases.where(real_positions(lengths, bases.shape[1]), UNKNOWN), sizes)
+        bases = bases.where(real_positions(lengths, bases.shape[1]), UNKNOWN)
+        if self.readers is None:
+            stem = self._stem(bases, sizes)
+        else:
+            readings = self.readers.read(bases)
+            stem = masked(self.readers.tell(readings, self.hexamers(bases)), sizes)
 
         features, tokens, frames = self._surroundings(stem, sizes)
         for offset in offsets[1:]:
             moved = masked(functional.pad(stem, (0, 0, offset, -offset)), sizes)
             features[:, :-offset] += self._surroundings(moved, sizes)[0][:, offset:]
-        joined = self.from_stem(stem).add_(features, alpha=1 / len(offsets))
-        logits: Tensor = self.head(joined.relu_())
+        if self.readers is None:
+            joined = self.from_stem(stem).add_(features, alpha=1 / len(offsets))
+            logits: Tensor = self.head(joined.relu_())
+        else:
+            logits = self.readers.judge(readings, features, 1 / len(offsets))
         if self.training:
             regions = self.region_head(tokens).repeat_interleave(TOKEN, dim=1)
             starts = (

@@ -61,7 +61,7 @@ def _load(path: Path) -> Model:
                 norm.load_state_dict({ours: saved[name] for ours, name in NORMALISATION.items()})
     except (OSError, KeyError, ValueError, RuntimeError) as error:
         raise HgsiError(f"{path} is damaged, or is not a SpliceAI-10k network: {error}") from error
-    return Model(network.eval(), "site", provenance={"keras_file": path.name})
+    return Model(network.eval(), "site", provenance={"keras_file": path.name}, seen_is_whole=False)
 
 
 def _convolutions(network: SpliceAI) -> Iterator[nn.Module]:

@@ -6,7 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
@@ -16,7 +18,8 @@ from hgsi.errors import HgsiError
 from hgsi.files import atomic
 from hgsi.models import Backbone, build
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
+SEEN = "hgsi.seen"  # the one tensor that is no weight
 SHIPPED = Path(__file__).with_name("human.safetensors")
 
 
@@ -29,6 +32,10 @@ class Model:
     thresholds: list[float] | None = None
     """Each channel's dynamic threshold, as a calibrated logit."""
     provenance: dict[str, Any] = field(default_factory=dict)
+    seen: NDArray[np.uint32] = field(default_factory=lambda: np.empty(0, np.uint32))
+    """The exons that it and its ancestors learnt from, as `dataset.exposure` knows them."""
+    seen_is_whole: bool = True
+    """False if it or an ancestor has no such record: a published network, or a file of format 1."""
 
     @property
     def backbone(self) -> str:
@@ -41,7 +48,10 @@ class Model:
     @property
     def sha256(self) -> str:
         """Names all that the model's scores depend on."""
-        digest = hashlib.sha256(json.dumps([self.task, self.calibration]).encode())
+        return self._digest([self.task, self.calibration, self.backbone, self.network.settings])
+
+    def _digest(self, description: list[Any]) -> str:
+        digest = hashlib.sha256(json.dumps(description, sort_keys=True).encode())
         for _, tensor in sorted(self.network.state_dict().items()):
             digest.update(tensor.cpu().contiguous().numpy().data)
         return digest.hexdigest()
@@ -62,11 +72,13 @@ class Model:
             "thresholds": self.thresholds,
             "provenance": self.provenance,
             "sha256": self.sha256,
+            "seen_is_whole": self.seen_is_whole,
         }
         tensors = {
             name: tensor.cpu().clone(memory_format=torch.contiguous_format)
             for name, tensor in self.network.state_dict().items()
         }
+        tensors[SEEN] = torch.from_numpy(self.seen)
         with atomic(path) as scratch:
             try:
                 save_file(tensors, scratch, {"hgsi": json.dumps(description)})
@@ -83,11 +95,20 @@ class Model:
                 about = json.loads(file.metadata()["hgsi"])
                 if about["format"] > FORMAT_VERSION:
                     raise HgsiError(f"{path} was written by a newer hgsi. Please upgrade.")
-                network = build(about["backbone"], len(CHANNELS[about["task"]]), about["settings"])
-                network.load_state_dict({name: file.get_tensor(name) for name in file.keys()})  # noqa: SIM118
+                tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            network = build(about["backbone"], len(CHANNELS[about["task"]]), about["settings"])
+            network.settings = about["settings"]  # those added since must not change its hash
             fields = (about[key] for key in ("task", "calibration", "thresholds", "provenance"))
             model = cls(network.eval(), *fields)
-            if model.sha256 != about["sha256"]:
+            if about["format"] == 1:
+                network.load_state_dict(tensors)
+                model.seen_is_whole = False
+                checksum = model._digest([model.task, model.calibration])
+            else:
+                model.seen, model.seen_is_whole = tensors.pop(SEEN).numpy(), about["seen_is_whole"]
+                network.load_state_dict(tensors)
+                checksum = model.sha256
+            if checksum != about["sha256"]:
                 raise ValueError("its weights do not match their checksum")
         except (SafetensorError, KeyError, TypeError, ValueError, RuntimeError) as error:
             raise HgsiError(f"{path} is damaged, or is not an hgsi model: {error}") from error

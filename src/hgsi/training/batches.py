@@ -5,13 +5,14 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from hgsi.dataset.example import OPPOSITE_SHIFT, SITES, Labels
+from hgsi.dataset.example import SITES, Labels, Piece, opposite_strand
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Numbers
 from hgsi.dataset.windows import Window, batches_by_length, common_margin, stack
-from hgsi.genome.alphabet import UNKNOWN, Bases, reverse_complement
+from hgsi.genome.alphabet import UNKNOWN, Bases
 from hgsi.models import Backbone
 from hgsi.training.settings import Training
 
@@ -27,6 +28,8 @@ class Row(NamedTuple):
     bases: Bases
     labels: Labels
     window: Window
+    targets: NDArray[np.float32] | None = None
+    """From a lesson, in place of the labels' sites."""
 
 
 class Batch(NamedTuple):
@@ -35,6 +38,7 @@ class Batch(NamedTuple):
     margin: int
     labels: Tensor  # without the margins, like the logits
     scored: Tensor
+    targets: Tensor | None = None
 
 
 class Sampler(Protocol):
@@ -116,8 +120,7 @@ class AroundSites:
             self._dataset, number, Window(first, last, first + self._context, last - self._context)
         )
         if rng.random() < self._settings.antisense_share:
-            labels = (row.labels[::-1] >> OPPOSITE_SHIFT & SITES).astype(np.uint8)
-            row = Row(reverse_complement(row.bases), labels, row.window)
+            row = Row(*opposite_strand(Piece(row.bases, row.labels)), row.window)
         return _cut_short(row, rng) if rng.random() < CUT_SHARE else row
 
 
@@ -130,7 +133,7 @@ def make_sampler(dataset: Dataset, part: Numbers, network: Backbone, settings: T
 def micro_batches(rows: list[Row], most_bases: int, device: torch.device) -> Iterator[Batch]:
     """Divide a step's rows into pieces that fit in memory."""
     for chosen in batches_by_length([len(row.bases) for row in rows], most_bases):
-        bases, labels, windows = zip(*(rows[index] for index in chosen), strict=True)
+        bases, labels, windows, targets = zip(*(rows[index] for index in chosen), strict=True)
         first, last, start, end = torch.tensor(windows, device=device).T
         margin = common_margin(windows)
         kept = slice(margin, len(bases[0]) - margin)
@@ -141,6 +144,7 @@ def micro_batches(rows: list[Row], most_bases: int, device: torch.device) -> Ite
             margin,
             torch.from_numpy(stack(labels, 0)[:, kept]).to(device),
             (places >= start[:, None]) & (places < end[:, None]),
+            None if targets[0] is None else torch.from_numpy(stack(targets, 0)[:, kept]).to(device),
         )
 
 
@@ -149,10 +153,14 @@ def _row(dataset: Dataset, number: int, window: Window) -> Row:
     return Row(example.bases[read], example.labels[read], window)
 
 
+def lost_end(length: int, rng: np.random.Generator) -> slice:
+    """An end to make unknown, as it is for users' short sequences and at gaps in an assembly."""
+    cut = rng.integers(length)
+    return slice(cut, None) if 2 * cut > length else slice(cut)
+
+
 def _cut_short(row: Row, rng: np.random.Generator) -> Row:
-    """Make one end unknown, as it is for users' short sequences and at gaps in an assembly."""
-    cut = rng.integers(len(row.bases))
-    lost = slice(cut, None) if 2 * cut > len(row.bases) else slice(cut)
+    lost = lost_end(len(row.bases), rng)
     bases, labels = row.bases.copy(), row.labels.copy()
     bases[lost], labels[lost] = UNKNOWN, 0
     return Row(bases, labels, row.window)

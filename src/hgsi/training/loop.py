@@ -4,7 +4,9 @@ import logging
 import math
 import sys
 import time
-from contextlib import nullcontext
+from collections.abc import Sequence
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, nullcontext
 from dataclasses import replace
 from typing import Any
 
@@ -15,15 +17,18 @@ from tqdm import tqdm
 
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Split
+from hgsi.distillation.lessons import Lesson
 from hgsi.errors import HgsiError
 from hgsi.hardware import precision
+from hgsi.inference.predictor import worker_threads
 from hgsi.models import Backbone
-from hgsi.training.batches import Row, make_sampler, micro_batches
+from hgsi.training.batches import Batch, Row, Sampler, make_sampler, micro_batches
 from hgsi.training.checkpoint import Checkpoint
 from hgsi.training.distributed import add_across_workers, rank_and_size
 from hgsi.training.loss import summed_loss
 from hgsi.training.optimisers import make_optimisers, set_rate
 from hgsi.training.settings import Training
+from hgsi.training.taught import FromLessons
 
 log = logging.getLogger(__name__)
 
@@ -32,7 +37,10 @@ VALIDATION_SHARE = 0.15  # of the training steps between two points of the curve
 
 
 class Trainer:
-    """Fits `network` in place. With validation data, it ends with the weights that did best."""
+    """Fits `network` in place. With validation data, it ends with the weights that did best.
+
+    With `lessons`, it learns from those, and ends with its last weights.
+    """
 
     def __init__(
         self,
@@ -41,13 +49,22 @@ class Trainer:
         split: Split,
         settings: Training,
         device: torch.device,
+        lessons: Sequence[Lesson] = (),
     ) -> None:
         self.settings, self.device, self.channels = settings, device, dataset.channels
         self.rank, self.workers = rank_and_size()
         self.network = network.to(device)
         self.parallel = DistributedDataParallel(network) if self.workers > 1 else None
         self.optimisers = make_optimisers(network, settings)
-        self.sampler = make_sampler(dataset, split.train, network, settings)
+        self.sampler: Sampler
+        if lessons:
+            sites = int(dataset.records["sites"][split.train].sum())
+            self.sampler = FromLessons(lessons, sites, network, settings)
+        else:
+            self.sampler = make_sampler(dataset, split.train, network, settings)
+        # A student's loss on the annotation is not what it minimises, and it hardly overfits.
+        self._keeps_best = not lessons
+        self._threads: ThreadPoolExecutor | None = None
         self.steps = math.ceil(settings.epochs * self.sampler.steps_in_epoch)
         self.interval = math.ceil(self.steps / CURVE_POINTS)
         self.validation: list[Row] = []
@@ -63,6 +80,28 @@ class Trainer:
     def run(self, checkpoint: Checkpoint) -> list[dict[str, float]]:
         """Train to the end, and return the loss curve."""
         self._resume(checkpoint)
+        with ExitStack() as stack:
+            if self._can_share_cores():
+                self._threads, _ = stack.enter_context(worker_threads(self.device))
+                torch.set_num_threads(1)  # until the workers are released
+            self._train(checkpoint)
+        self._threads = None
+        if self.state["best"] is not None:
+            self.network.load_state_dict(self.state["best"])
+        self.network.eval()
+        return list(self.state["curve"])
+
+    def _can_share_cores(self) -> bool:
+        """Whether a step has a piece for each core, and the pieces cannot disturb each other."""
+        pieces = self.sampler.bases_in_step / self.settings.micro_batch
+        has_state = any(
+            isinstance(module, nn.BatchNorm1d) or (isinstance(module, nn.Dropout) and module.p > 0)
+            for module in self.network.modules()
+        )
+        is_alone = self.device.type == "cpu" and self.workers == 1
+        return is_alone and not has_state and 1 < torch.get_num_threads() <= pieces
+
+    def _train(self, checkpoint: Checkpoint) -> None:
         state, first = self.state, self.state["step"]
         for step in tqdm(
             range(first, self.steps),
@@ -84,10 +123,6 @@ class Trainer:
                 checkpoint.save(
                     state | {"now": self.network.state_dict(), "optimisers": optimisers}
                 )
-        if state["best"] is not None:
-            self.network.load_state_dict(state["best"])
-        self.network.eval()
-        return list(state["curve"])
 
     def step(self, step: int) -> tuple[float, int]:
         """One update. Returns the summed loss, and the number of bases scored."""
@@ -100,20 +135,10 @@ class Trainer:
         batches = list(micro_batches(share or rows[:1], self.settings.micro_batch, self.device))
         # Dividing by the average batch gives a base one weight, however long its batch is.
         weight = bool(share) * self.workers / self.sampler.bases_in_step
-        total = torch.zeros((), device=self.device)
-        for batch in batches:
-            with (
-                self.parallel.no_sync()
-                if self.parallel and batch is not batches[-1]
-                else nullcontext()
-            ):
-                with precision(self.device, self.settings.mixed_precision):
-                    logits = (self.parallel or self.network)(
-                        batch.bases, batch.lengths, batch.margin
-                    )
-                sites, objective = summed_loss(logits, batch, self.channels)
-                (objective * weight).backward()
-            total += sites * bool(share)
+        if self._threads and len(batches) > 1:
+            total = self._backward_side_by_side(batches, weight, self._threads)
+        else:
+            total = self._backward_in_turn(batches, weight) * bool(share)
         parameters = self.network.parameters()
         norm = nn.utils.clip_grad_norm_(parameters, self.settings.clip_norm, foreach=True)
         loss = float(add_across_workers(total))
@@ -127,6 +152,41 @@ class Trainer:
             optimiser.zero_grad()
         return loss, _scored(rows)
 
+    def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
+        with precision(self.device, self.settings.mixed_precision):
+            logits = (self.parallel or self.network)(batch.bases, batch.lengths, batch.margin)
+        return summed_loss(logits, batch, self.channels)
+
+    def _backward_in_turn(self, batches: list[Batch], weight: float) -> Tensor:
+        total = torch.zeros((), device=self.device)
+        for batch in batches:
+            is_last = batch is batches[-1]
+            with self.parallel.no_sync() if self.parallel and not is_last else nullcontext():
+                sites, objective = self._losses(batch)
+                (objective * weight).backward()
+            total += sites
+        return total
+
+    def _backward_side_by_side(
+        self, batches: list[Batch], weight: float, threads: ThreadPoolExecutor
+    ) -> Tensor:
+        """A piece on each core. Adding their gradients in order keeps the result exact."""
+        parameters = list(self.network.parameters())
+
+        def gradients(batch: Batch) -> tuple[Tensor, tuple[Tensor, ...]]:
+            sites, objective = self._losses(batch)
+            return sites, torch.autograd.grad(objective * weight, parameters)
+
+        total = torch.zeros(())
+        for sites, found in threads.map(gradients, batches):
+            total += sites
+            for parameter, gradient in zip(parameters, found, strict=True):
+                if parameter.grad is None:
+                    parameter.grad = gradient.contiguous()
+                else:
+                    parameter.grad += gradient
+        return total
+
     def _add_curve_point(self) -> None:
         state = self.state
         point = {
@@ -137,7 +197,8 @@ class Trainer:
         }
         if self.validation:
             point["valid_loss"] = self._validation_loss()
-            if all(point["valid_loss"] < earlier["valid_loss"] for earlier in state["curve"]):
+            is_best = all(point["valid_loss"] < each["valid_loss"] for each in state["curve"])
+            if is_best and self._keeps_best:
                 weights = self.network.state_dict().items()
                 state["best"] = {name: tensor.to("cpu", copy=True) for name, tensor in weights}
         state["curve"].append(point)

@@ -8,15 +8,28 @@ from hgsi.dataset.example import CODON, EXON, REGION_SHIFT
 from hgsi.training.batches import Batch
 
 SIDE_WEIGHT = 0.02
+TAUGHT_SIDE_WEIGHT = 0.003  # teachers say much of what the side tasks would
+# Softened probabilities tell weak candidates apart, which a variant may wake.
+TEMPERATURE = 2
 
 
 def summed_loss(logits: Tensor, batch: Batch, channels: int) -> tuple[Tensor, Tensor]:
     """The loss on sites, and the loss to minimise, which adds a backbone's side tasks."""
-    targets = [batch.labels & (1 << channel) > 0 for channel in range(channels)]
-    if logits.shape[2] > channels:
+
+    def summed(logits: Tensor, targets: Tensor) -> Tensor:
+        return cross_entropy(logits.float(), targets, batch.scored[..., None], reduction="sum")
+
+    logits, side_logits = logits.tensor_split([channels], dim=2)
+    if batch.targets is None:
+        truths = [batch.labels & (1 << channel) > 0 for channel in range(channels)]
+        objective = sites = summed(logits, torch.stack(truths, 2).float())
+    else:
+        plain, softened = batch.targets.chunk(2, dim=2)
+        sites = summed(logits, plain)
+        objective = sites + summed(logits / TEMPERATURE, softened)
+    if side_logits.shape[2]:
         region = batch.labels >> REGION_SHIFT
-        targets += [region >= EXON, region >= CODON, region == CODON]
-    losses = cross_entropy(logits.float(), torch.stack(targets, 2).float(), reduction="none")
-    sums = (losses * batch.scored[..., None]).sum((0, 1))
-    sites = sums[:channels].sum()
-    return sites.detach(), sites + SIDE_WEIGHT * sums[channels:].sum()
+        regions = torch.stack([region >= EXON, region >= CODON, region == CODON], 2).float()
+        weight = SIDE_WEIGHT if batch.targets is None else TAUGHT_SIDE_WEIGHT
+        objective = objective + weight * summed(side_logits, regions)
+    return sites.detach(), objective

@@ -30,6 +30,9 @@ class Training:
     clip_norm: float = 1
     site_share: float = 0.5
     antisense_share: float = 0
+    truth_share: float = 0.35
+    stop_share: float = 0.35
+    frameshift_share: float = 0.2
     micro_batch: int = 192_000
     mixed_precision: bool = True
     start_from: str | None = None

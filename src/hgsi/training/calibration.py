@@ -30,7 +30,7 @@ def labelled_scores(predictor: Predictor, dataset: Dataset, part: Numbers) -> It
         yield scores[0], site_labels(example.labels[start:end], dataset.channels)
 
 
-def finish(model: Model, dataset: Dataset, split: Split, device: torch.device) -> None:
+def calibrate(model: Model, dataset: Dataset, split: Split, device: torch.device) -> None:
     """Calibrate a site model on validation data. A junction model stays raw, as in the paper."""
     predictor = Predictor([model], device)
     if model.task == "junction":

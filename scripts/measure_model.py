@@ -1,27 +1,65 @@
-"""A site model's calibration, and how its scores move with a shift of the input or a stop codon.
+"""Every figure of the model card, as Markdown.
 
-usage: python scripts/measure_model.py SITE_DATASET [--model human]
+usage: python scripts/measure_model.py FOLDER [--model MODEL] [--validation] [--only PART]
 
-Stop codons are measured only if the annotation behind the dataset has CDS rows.
+FOLDER holds GRCh37.fa, annotation.gtf.gz, canonical.tsv and measured-variants.tsv.gz. Designs are
+to be compared with --validation, which reads neither test chromosomes nor measured variants.
 """
 
-import argparse
+import tempfile
+from collections.abc import Iterator
 from pathlib import Path
 
+import click
 import numpy as np
+from measure_variants import coding_variants, markdown, measured_variants
 
-from hgsi.dataset.example import CODON, REGION_SHIFT, SITES, site_labels
-from hgsi.dataset.shards import Dataset
-from hgsi.genome.alphabet import decode
+from hgsi.cli.options import INPUT_FOLDER, models_option, seed_option, threads_option
+from hgsi.dataset.example import SITES, site_labels
+from hgsi.dataset.genes import site_examples
+from hgsi.dataset.shards import Dataset, write_dataset
+from hgsi.dataset.splits import all_test
+from hgsi.distillation.mutation import Consensus, mutated_copy
+from hgsi.evaluation.evaluate import evaluate_scores
 from hgsi.hardware import prepare_cpu
-from hgsi.training.calibration import labelled_scores
 from hgsi.inference.predictor import Predictor, Span, sigmoid
 from hgsi.models.loading import load_models
+from hgsi.training.calibration import Labelled, labelled_scores
 
+TEST, VALIDATION = "3,5,7,9", "4,10,12,16"
 EDGES = [0.01, 0.1, 0.2, 0.5, 0.8, 0.95, 1.0]
+THRESHOLDS = (0.1, 0.2, 0.5, 0.8)
+PARTS = ["sites", "shifts", "between", "coding", "measured"]
+
+Scored = list[Labelled]
 
 
-def shifts(predictor: Predictor, dataset: Dataset) -> None:
+def scored(predictor: Predictor, dataset: Dataset) -> Scored:
+    return list(labelled_scores(predictor, dataset, np.arange(len(dataset))))
+
+
+def accuracy(name: str, scores: Scored, dataset: Dataset, seed: int) -> list[str]:
+    result = evaluate_scores(scores, None, dataset, all_test(dataset), seed)
+    metrics = (result["metrics"][metric] for metric in ("top_k", "auc_pr"))
+    cells = ["{value:.3f} ({low:.3f}-{high:.3f})".format(**each) for each in metrics]
+    called = sum((each >= 0).sum() for each, _ in scores)
+    found = sum((each[truth] >= 0).sum() for each, truth in scores)
+    sites = result["split"]["test_sites"]
+    return [name, f"{sites:,}", *cells, f"{found / called:.2f}", f"{found / sites:.2f}"]
+
+
+def calibration(scores: Scored) -> Iterator[list[str]]:
+    lowest = np.log(EDGES[0] / (1 - EDGES[0]))
+    probabilities = sigmoid(np.concatenate([each[each >= lowest] for each, _ in scores]))
+    truths = np.concatenate([truth[each >= lowest] for each, truth in scores])
+    bins = np.digitize(probabilities, EDGES[1:-1])
+    for number in np.unique(bins):
+        chosen = bins == number
+        means = (f"{each[chosen].mean():.3f}" for each in (probabilities, truths))
+        yield [f"{EDGES[number]} to {EDGES[number + 1]:g}", f"{chosen.sum():,}", *means]
+
+
+def shifts(predictor: Predictor, dataset: Dataset) -> str:
     spans, truths = [], []
     for example in dataset.examples():
         _, start, end = Span.of(example)
@@ -37,63 +75,101 @@ def shifts(predictor: Predictor, dataset: Dataset) -> None:
         found = zip(predictor.probabilities(moved), truths, strict=True)
         scores.append(np.concatenate([probabilities[truth] for probabilities, truth in found]))
     moves = np.abs(np.array(scores[1:]) - scores[0]).max(axis=0)
-    print(f"Of {len(moves):,} true sites, {(moves > 0.1).sum()} move by over 0.1 at any shift")
-    print(f"Largest move: {moves.max():.3f}; 99th percentile: {np.quantile(moves, 0.99):.3f}")
-
-
-def calibration(predictor: Predictor, dataset: Dataset) -> None:
-    counts = np.zeros((3, len(EDGES) - 1))
-    for logits, labels in labelled_scores(predictor, dataset, np.arange(len(dataset))):
-        probabilities = sigmoid(logits)
-        shown = probabilities >= EDGES[0]
-        for row, weights in zip(
-            counts, (None, probabilities[shown], 1.0 * labels[shown]), strict=True
-        ):
-            row += np.histogram(probabilities[shown], EDGES, weights=weights)[0]
-    print(
-        "| Probability | Positions | Mean probability | Share that are sites |\n|---|---|---|---|"
+    return (
+        f"Moving the input by 1 to 5 bases changes {(moves > 0.1).sum()} of {len(moves):,} sites "
+        f"({(moves > 0.1).mean():.2%}) by over 0.1, and none by over {moves.max():.2f}."
     )
-    for low, high, (count, expected, true) in zip(EDGES, EDGES[1:], counts.T, strict=False):
-        print(f"| {low} to {high:g} | {count:,.0f} | {expected / count:.3f} | {true / count:.3f} |")
 
 
-def stop_codons(predictor: Predictor, dataset: Dataset, count: int = 1000) -> None:
-    """SNVs in whole codons, 10 bases or more from a site, by whether they make a stop codon."""
-    rng, reach = np.random.default_rng(0), predictor.context + 500
-    spans: dict[bool, list[Span]] = {True: [], False: []}
-    starts = [np.flatnonzero(each.labels >> REGION_SHIFT == CODON) for each in dataset.examples()]
-    codons = [(number, start) for number, each in enumerate(starts) for start in each.tolist()]
-    for index in rng.permutation(len(codons)):
-        number, start = codons[index]
-        example = dataset[number]
-        ref = example.bases[start - reach : start + reach]
-        if (example.labels[start - 10 : start + 13] & SITES).any():
-            continue
-        alt, place = ref.copy(), reach + rng.integers(3)
-        alt[place] = (ref[place] + rng.integers(1, 4)) % 4
-        group = spans[decode(alt[reach : reach + 3]) in ("TAA", "TAG", "TGA")]
-        if len(group) < 2 * count:
-            group += [Span(bases, reach - 500, reach + 500) for bases in (ref, alt)]
-    for is_stop, group in spans.items() if codons else ():
-        scores = np.array(list(predictor.probabilities(group)))
-        deltas = np.abs(scores[::2] - scores[1::2]).max(axis=(1, 2))
-        kind = "make a stop codon" if is_stop else "do not"
-        print(
-            f"Of {len(deltas)} coding SNVs that {kind}, {(deltas >= 0.2).sum()} score 0.2 or more"
-        )
+def between_genes(predictor: Predictor, dataset: Dataset, every: int) -> str:
+    """Calls on both strands, for each megabase of the genome. A piece's strands are neighbours."""
+    numbers = [number for number in range(len(dataset)) if number // 2 % every == 0]
+    calls, bases = np.zeros(len(THRESHOLDS)), 0
+    for probabilities in predictor.probabilities(map(Span.of, dataset.examples(numbers))):
+        calls += [(probabilities >= threshold).sum() for threshold in THRESHOLDS]
+        bases += len(probabilities)
+    megabases = bases / 2e6
+    rates = (f"{n / megabases:.0f} at {at}" for n, at in zip(calls, THRESHOLDS, strict=True))
+    return f"Calls a megabase, in {megabases:.1f} Mb between genes: {', '.join(rates)}."
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("dataset", type=Path)
-    parser.add_argument("--model", default="human")
-    arguments = parser.parse_args()
-    prepare_cpu(None)
-    predictor, dataset = Predictor(load_models([arguments.model])), Dataset(arguments.dataset)
-    shifts(predictor, dataset)
-    calibration(predictor, dataset)
-    stop_codons(predictor, dataset)
+def agreement(predictor: Predictor, teachers: Predictor, dataset: Dataset, seed: int) -> str:
+    rng = np.random.default_rng(seed)
+    bases = mutated_copy(dataset.examples(), Consensus.of(dataset.examples()), rng).bases
+    span = Span(bases, teachers.context, len(bases) - teachers.context)
+    (ours,), (theirs,) = predictor.probabilities([span]), teachers.probabilities([span])
+    either = np.maximum(ours, theirs) >= 0.1
+    return (
+        f"In a mutated copy, at the {either.sum():,} places where either reaches 0.1, the model "
+        f"differs from the teachers' mean by {np.abs(ours - theirs)[either].mean():.3f} on average."
+    )
+
+
+@click.command()
+@click.argument("folder", type=INPUT_FOLDER)
+@models_option
+@click.option("--validation", is_flag=True, help=f"Use chromosomes {VALIDATION}, not {TEST}.")
+@click.option("--chromosomes", help="Use these instead.")
+@click.option("--only", "parts", type=click.Choice(PARTS), multiple=True, default=PARTS)
+@click.option("--teacher", "teachers", multiple=True, help="Also measure agreement with these.")
+@click.option("--between", default="20", help="The chromosome for calls between genes.")
+@click.option("--every", default=1, help="Take one in this many pieces between genes.")
+@click.option("--variants", "count", default=1000, help="Coding variants of each kind.")
+@seed_option
+@threads_option
+def measure(
+    folder: Path,
+    models: tuple[str, ...],
+    validation: bool,
+    chromosomes: str | None,
+    parts: tuple[str, ...],
+    teachers: tuple[str, ...],
+    between: str,
+    every: int,
+    count: int,
+    seed: int,
+    threads: int | None,
+) -> None:
+    prepare_cpu(threads)
+    predictor = Predictor(load_models(models))
+    genome, gtf, table = (folder / n for n in ("GRCh37.fa", "annotation.gtf.gz", "canonical.tsv"))
+    chosen = (chromosomes or (VALIDATION if validation else TEST)).split(",")
+    scoring = [f"--reference={genome}", f"--annotation={table}", "--distance=500"]
+    scoring += [f"--model={model}" for model in models] + [f"--threads={threads}"] * bool(threads)
+
+    with tempfile.TemporaryDirectory() as scratch:
+
+        def dataset(name: str, annotation: Path, names: list[str], **options: bool) -> Dataset:
+            examples = site_examples([(genome, annotation)], names, **options)
+            write_dataset(examples, "site", Path(scratch, name))
+            return Dataset(Path(scratch, name))
+
+        canonical = dataset("canonical", table, chosen, own_sites=True)
+        isoforms = dataset("isoforms", gtf, chosen)
+        if "sites" in parts:
+            rows = [
+                accuracy("One transcript a gene", scored(predictor, canonical), canonical, seed)
+            ]
+            scores = scored(predictor, isoforms)
+            rows.append(accuracy("Every isoform", scores, isoforms, seed))
+            columns = ["True sites", "Sites", "Top-k", "AUC-PR", "Precision", "Recall"]
+            print(markdown(columns, rows))
+            columns = ["Probability", "Positions", "Mean probability", "Share that are sites"]
+            print(markdown(columns, calibration(scores)))
+        if "shifts" in parts:
+            print(shifts(predictor, canonical), end="\n\n")
+        if "between" in parts:
+            pieces = dataset("between", gtf, [between], between=True)
+            print(between_genes(predictor, pieces, every), end="\n\n")
+        if teachers:
+            print(
+                agreement(predictor, Predictor(load_models(teachers)), isoforms, seed), end="\n\n"
+            )
+        if "coding" in parts:
+            print(coding_variants(isoforms, count, scoring, seed))
+        if "measured" in parts and not validation:
+            print(measured_variants(folder / "measured-variants.tsv.gz", scoring, chosen, seed))
 
 
 if __name__ == "__main__":
-    main()
+    measure()

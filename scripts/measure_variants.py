@@ -1,90 +1,136 @@
-"""How well a model tells variants that alter splicing from those that do not, as Markdown."""
+"""The model card's tables of variants. Scores are those that `hgsi variants` prints."""
 
 import tempfile
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-import click
 import numpy as np
 import polars as pl
-from sklearn.metrics import average_precision_score, roc_auc_score
+from sklearn.metrics import roc_auc_score
 
 from hgsi.cli import main
-from hgsi.cli.options import INPUT, models_option, seed_option, threads_option
-from hgsi.variants.reading.vcf import COLUMNS, FILE_FORMAT
-from hgsi.variants.writing.vcf import write_vcf
+from hgsi.dataset.example import SITES, Example, Place
+from hgsi.dataset.shards import Dataset
+from hgsi.distillation.mutation import is_stop, whole_codons
+from hgsi.genome.alphabet import Bases, decode, reverse_complement
+from hgsi.report import results
 
 THRESHOLDS = (0.1, 0.2, 0.5, 0.8)
 RESAMPLES = 200
+CLEARANCE = 10  # bases between a mid-exon variant and every site
+VCF_HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+
+Variant = tuple[str, int, str, str]
+
+
+def markdown(columns: list[str], rows: Iterable[list[str]]) -> str:
+    return results.markdown(pl.DataFrame(list(rows), columns, orient="row"))
 
 
 def read_table(path: Path) -> pl.DataFrame:
     return pl.read_csv(path, separator="\t", infer_schema=False).rename(str.lower)
 
 
-def highest_scores(variants: pl.DataFrame, arguments: list[str]) -> pl.Series:
-    """Each variant's highest delta in any gene, or null if it has none."""
+def with_scores(variants: pl.DataFrame, arguments: list[str]) -> pl.DataFrame:
+    """Adds each variant's highest score in any gene, or null if it has none."""
+    variants = variants.with_columns(id=pl.int_range(pl.len()).cast(pl.String))
     with tempfile.TemporaryDirectory() as folder:
         source, table = Path(folder, "in.vcf"), Path(folder, "scores.tsv")
-        with write_vcf(source, [FILE_FORMAT, COLUMNS]) as write:
-            rows = variants.select("chrom", "pos", "id", "ref", "alt").iter_rows()
-            write([field.encode() for field in (*row, ".", ".", ".")] for row in rows)
+        rows = variants.select("chrom", "pos", "id", "ref", "alt").iter_rows()
+        lines = ("\t".join(map(str, row)) + "\t.\t.\t.\n" for row in rows)
+        source.write_text(VCF_HEADER + "".join(lines))
         files = [f"--input={source}", f"--output={folder}/out.vcf", f"--table={table}"]
         if status := main(["variants", *files, *arguments]):
             raise SystemExit(status)
         scores = read_table(table).group_by("id")
-    highest = scores.agg(pl.col("ds_max").cast(pl.Float64, strict=False).max())
-    return variants.join(highest, on="id", how="left", maintain_order="left")["ds_max"]
+    highest = scores.agg(score=pl.col("ds_max").cast(pl.Float64, strict=False).max())
+    return variants.join(highest, on="id", how="left", maintain_order="left")
 
 
-def row(name: str, method: str, labels: np.ndarray, scores: np.ndarray, seed: int) -> str:
+def mid_exon_codons(example: Example) -> np.ndarray:
+    """Codons between an acceptor and a donor of the gene's own, and clear of both."""
+    sites = np.flatnonzero(example.labels & SITES)
+    codons = whole_codons(example.labels)
+    codons = codons[(codons >= example.flank) & (codons < len(example.bases) - example.flank)]
+    following = np.searchsorted(sites, codons)
+    inside = (following > 0) & (following < len(sites))
+    codons, before, after = codons[inside], sites[following[inside] - 1], sites[following[inside]]
+    internal = (example.labels[before] & 1 > 0) & (example.labels[after] & 2 > 0)
+    return codons[internal & (codons - before >= CLEARANCE) & (after - codons >= CLEARANCE + 4)]
+
+
+def on_genome(example: Example, start: int, end: int, alt: Bases) -> Variant:
+    """The variant that puts `alt` in place of the example's bases from `start` to `end`."""
+    place, ref = Place.of(example.id, example.chrom), example.bases[start:end]
+    if place.strand == "+":
+        return place.chrom, place.start - example.flank + start + 1, decode(ref), decode(alt)
+    position = place.end + example.flank - end + 1
+    return place.chrom, position, decode(reverse_complement(ref)), decode(reverse_complement(alt))
+
+
+def random_coding_variants(dataset: Dataset, seed: int) -> Iterator[tuple[str, Variant]]:
+    """An SNV and an indel in each mid-exon codon, in random order."""
+    rng = np.random.default_rng(seed)
+    examples = list(dataset.examples())
+    codons = [(each, start) for each in examples for start in mid_exon_codons(each).tolist()]
+    for index in rng.permutation(len(codons)):
+        example, start = codons[index]
+        codon, at = example.bases[start : start + 3].copy(), int(rng.integers(3))
+        codon[at] = (codon[at] + rng.integers(1, 4)) % 4
+        kind = "Stop gains" if is_stop(codon) else "Other SNVs"
+        yield kind, on_genome(example, start + at, start + at + 1, codon[at : at + 1])
+
+        size, is_deletion = int(rng.integers(1, 4)), rng.random() < 0.5
+        end = start + 1 + size * is_deletion
+        new = rng.integers(4, size=size * (not is_deletion), dtype=np.uint8)
+        # An unchanged base on each side serves as the anchor on either strand.
+        alt = np.concatenate([example.bases[[start]], new, example.bases[[end]]])
+        kind = "Frameshifts" if size % 3 else "In-frame indels"
+        yield kind, on_genome(example, start, end + 1, alt)
+
+
+def coding_variants(dataset: Dataset, count: int, arguments: list[str], seed: int) -> str:
+    rows = [(kind, *variant) for kind, variant in random_coding_variants(dataset, seed)]
+    variants = pl.DataFrame(rows, ["kind", "chrom", "pos", "ref", "alt"], orient="row")
+    variants = with_scores(variants.group_by("kind", maintain_order=True).head(count), arguments)
+    table = []
+    for kind in ("Stop gains", "Other SNVs", "Frameshifts", "In-frame indels"):
+        scores = variants.filter(kind=kind)["score"].drop_nulls().to_numpy()
+        table.append(
+            [kind, f"{len(scores):,}", *(f"{(scores >= t).mean():.1%}" for t in (0.2, 0.5))]
+        )
+    return markdown(["In mid-exon", "Variants", "0.2 or more", "0.5 or more"], table)
+
+
+def accuracy(labels: np.ndarray, scores: np.ndarray, seed: int) -> list[str]:
     draws = np.random.default_rng(seed).integers(len(labels), size=(RESAMPLES, len(labels)))
-    low, high = np.quantile([roc_auc_score(labels[i], scores[i]) for i in draws], [0.025, 0.975])
-    cells = [name, method, f"{len(labels):,}", f"{labels.sum():,}"]
+    mixed = [draw for draw in draws if 0 < labels[draw].sum() < len(draw)]
+    low, high = np.quantile([roc_auc_score(labels[i], scores[i]) for i in mixed], [0.025, 0.975])
+    cells = [f"{len(labels):,}, {labels.sum():,}"]
     cells.append(f"{roc_auc_score(labels, scores):.3f} ({low:.3f}-{high:.3f})")
-    cells.append(f"{average_precision_score(labels, scores):.3f}")
     for threshold in THRESHOLDS:
-        called = scores.round(2) >= threshold
+        called = scores >= threshold
         cells.append(f"{called[labels].mean():.2f} / {1 - called[~labels].mean():.2f}")
-    return f"| {' | '.join(cells)} |"
+    return cells
 
 
-@click.command()
-@click.argument("measured", type=INPUT)
-@click.option("-R", "--reference", type=INPUT, required=True, help="GRCh37.")
-@click.option("-A", "--annotation", required=True)
-@click.option("-D", "--distance", default=500, show_default=True)
-@models_option
-@seed_option
-@threads_option
-def measure(
-    measured: Path,
-    reference: Path,
-    annotation: str,
-    distance: int,
-    models: tuple[str, ...],
-    seed: int,
-    threads: int | None,
-) -> None:
-    """MEASURED has the columns set, chrom, pos, ref, alt, label and spliceai."""
-    variants = read_table(measured).with_columns(id=pl.int_range(pl.len()).cast(pl.String))
-    arguments = [f"--reference={reference}", f"--annotation={annotation}", f"-D{distance}"]
-    arguments += [f"--model={model}" for model in models] + [f"--threads={threads}"] * bool(threads)
-    scores = highest_scores(variants, arguments)
+def measured_variants(path: Path, arguments: list[str], unseen: list[str], seed: int) -> str:
+    """The table at `path` has the columns set, chrom, pos, ref, alt, label and spliceai."""
+    variants = with_scores(read_table(path), arguments)
+    unscored = variants["score"].null_count()
     variants = variants.with_columns(
-        pl.col("spliceai").cast(pl.Float64), score=scores.fill_null(0), label=pl.col("label") == "1"
+        pl.col("score").fill_null(0), pl.col("spliceai").cast(pl.Float64), pl.col("label") == "1"
     )
-    columns = ["Set", "Scores", "Variants", "Altering", "AUROC (95% interval)", "AUC-PR"]
-    columns += [f"At {threshold}" for threshold in THRESHOLDS]
-    print(f"| {' | '.join(columns)} |\n" + "|---" * len(columns) + "|")
+    rows = []
     for (name,), group in variants.group_by("set", maintain_order=True):
-        for method, column in (("hgsi", "score"), ("SpliceAI, published", "spliceai")):
-            if (known := group.drop_nulls(column)).height:
-                print(row(name, method, known["label"].to_numpy(), known[column].to_numpy(), seed))
-    print(
-        "\nEach threshold shows sensitivity / specificity. "
-        f"{scores.null_count()} variants that hgsi did not score count as 0."
-    )
-
-
-if __name__ == "__main__":
-    measure()
+        methods = {
+            "Shipped model": (group, "score"),
+            "The same, test chromosomes": (group.filter(pl.col("chrom").is_in(unseen)), "score"),
+            "SpliceAI, published": (group.drop_nulls("spliceai"), "spliceai"),
+        }
+        for method, (known, column) in methods.items():
+            if known["label"].n_unique() == 2:
+                cells = accuracy(known["label"].to_numpy(), known[column].to_numpy(), seed)
+                rows.append([name, method, *cells])
+    columns = ["Set", "Scores", "Variants, altering", "AUROC", *(f"At {t}" for t in THRESHOLDS)]
+    return markdown(columns, rows) + f"\n{unscored} variants that got no score count as 0.\n"

@@ -10,8 +10,8 @@ from sklearn.metrics import accuracy_score, average_precision_score, precision_s
 
 from hgsi.evaluation import metrics
 from hgsi.evaluation.metrics import Tally
-from hgsi.training.calibration import kth_highest, platt
 from hgsi.section import Exhibit, Section
+from hgsi.training.calibration import kth_highest, platt
 
 
 def measure(scores, labels, genes=20, threshold=0.5):

@@ -1,21 +1,36 @@
 import json
+import re
+from unittest import mock
 
+import helpers
 import numpy as np
 import pytest
 import torch
 import yaml
-from helpers import ROOT, as_options, random_dna, random_network, succeed, tiny_esm
+from helpers import EXAMPLE, ROOT, as_options, random_dna, read_sequences, succeed, tiny_esm
 from safetensors import safe_open
 from safetensors.torch import load_file, save_file
 
+import hgsi
 from hgsi import HgsiError, hardware
 from hgsi.dataset.windows import stack
 from hgsi.genome.alphabet import encode
 from hgsi.inference.predictor import Predictor, Span
 from hgsi.models import BACKBONES, build, default_settings
+from hgsi.models.candidates import NO_SITE
 from hgsi.models.model import Model
 from hgsi.models.spliceai import log_odds
 from hgsi.training.settings import resolve
+
+NETWORKS = [*BACKBONES, "readers"]
+
+
+def random_network(name, channels):
+    """With "readers", horizon as the shipped model has it."""
+    if name != "readers":
+        return helpers.random_network(name, channels)
+    with mock.patch.dict(helpers.TINY["horizon"], reader=8, joined_layers=2):
+        return helpers.random_network("horizon", channels)
 
 
 def run(network, texts, fill=0, extra=0):
@@ -62,7 +77,7 @@ def test_the_schema_lists_each_backbones_settings(backbone):
     assert listed - shared == set(default_settings(backbone)) - shared - {"esm"}
 
 
-@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("backbone", NETWORKS)
 def test_scores_do_not_depend_on_padding_or_batch(backbone):
     network = random_network(backbone, 2)
     texts = [random_dna(length, length) for length in (203, 1, 5, 6, 96, 131)]
@@ -82,7 +97,7 @@ def test_padding_stays_out_of_the_normalisation_statistics(backbone):
     torch.testing.assert_close(*states)
 
 
-@pytest.mark.parametrize("backbone", ["spliceai", "horizon"])
+@pytest.mark.parametrize("backbone", ["spliceai", "horizon", "readers"])
 def test_the_declared_context_is_enough(backbone):
     network = random_network(backbone, 2)
     length = 2 * network.context + 4 * network.period + 20
@@ -92,6 +107,23 @@ def test_the_declared_context_is_enough(backbone):
         left, right = start - network.context, start + 1 + network.context
         changed = random_dna(left, 1) + text[left:right] + random_dna(length - right, 2)
         assert torch.equal(run(network, [changed])[0, start], whole[start])
+
+
+def test_readers_score_the_candidates_and_nothing_else():
+    text = random_dna(3000) + "NGTNAGN" + "CATATCC" + random_dna(50, 1)
+    acceptors, donors = (run(random_network("readers", 2), [text])[0] > NO_SITE).T
+    for found, pattern in ((acceptors, "(?<=AG)|(?<=[CT]AC)"), (donors, "(?=.GT|GGC|.ATATC)")):
+        expected = [match.start() for match in re.finditer(f"(?:{pattern})[ACGT]", text)]
+        assert found.nonzero()[:, 0].tolist() == expected
+    assert (run(random_network("readers", 1), [text[:3000]]) > NO_SITE).all()
+
+
+def test_the_shipped_weights_in_bfloat16_stay_near_float32(monkeypatch):
+    text = read_sequences(EXAMPLE / "genome.fa.gz")["20_33146346"][368_000:398_000]
+    exact = hgsi.load().predict(text, "-")
+    monkeypatch.setattr(hardware, "has_fast_bfloat16", lambda _: True)
+    mixed = hgsi.load().predict(text, "-")
+    assert (exact > 0.5).sum() > 15 and 0 < np.abs(mixed - exact).max() < 0.05
 
 
 def test_the_recurrent_trunk_is_a_bidirectional_lstm():
@@ -136,7 +168,7 @@ def test_a_saved_model_opens_whole(backbone, tmp_path):
     model.save(tmp_path / "m")
     opened, text = Model.load(tmp_path / "m"), random_dna(100)
     assert torch.equal(run(opened.network, [text]), run(model.network, [text]))
-    assert vars(opened) | {"network": None} == vars(model) | {"network": None}
+    np.testing.assert_equal(vars(opened) | {"network": None}, vars(model) | {"network": None})
 
 
 def test_damaged_and_foreign_model_files(tmp_path):
@@ -176,7 +208,7 @@ def test_an_esm_with_another_vocabulary_is_refused(tmp_path):
         build("transformer", 1, {"pretrained": str(tmp_path)})
 
 
-@pytest.mark.parametrize("backbone", BACKBONES)
+@pytest.mark.parametrize("backbone", NETWORKS)
 def test_bfloat16_stays_near_float32(backbone, monkeypatch):
     network, texts = random_network(backbone, 2), [random_dna(100), random_dna(40)]
     monkeypatch.setattr(hardware, "has_fast_bfloat16", lambda _: True)

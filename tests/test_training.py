@@ -15,11 +15,11 @@ from hgsi import hardware
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Split
 from hgsi.genome.alphabet import decode
-from hgsi.training.calibration import labelled_scores
 from hgsi.inference.predictor import Predictor
 from hgsi.models import BACKBONES, build
 from hgsi.models.model import Model
 from hgsi.training.batches import make_sampler
+from hgsi.training.calibration import labelled_scores
 from hgsi.training.checkpoint import Checkpoint
 from hgsi.training.settings import Training, resolve
 

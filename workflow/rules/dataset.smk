@@ -5,6 +5,11 @@ MORE_GENOMES = [
     for each in config["site"]["more_genomes"]
     for word in ("--also", each["genome"], each["annotation"])
 ]
+# The models that each task fine-tunes. Its split tests on nothing that they have seen.
+ANCESTORS = {
+    task: sorted({each.get("start_from") for each in config[task]["settings"].values()} - {None})
+    for task in ("junction", "site")
+}
 
 
 rule pairs:
@@ -72,7 +77,8 @@ rule genes:
 
 rule split:
     input:
-        RESULTS / "{task}/dataset",
+        dataset=RESULTS / "{task}/dataset",
+        ancestors=lambda wildcards: model_files(ANCESTORS[wildcards.task]),
     output:
         RESULTS / "{task}/{split}/split.json",
     log:
@@ -85,6 +91,7 @@ rule split:
         runtime=60,
     params:
         options=split_options,
+        avoid=lambda wildcards: [f"--avoid={model}" for model in ANCESTORS[wildcards.task]],
         version=VERSIONS["split"],
     shell:
-        "hgsi split {input:q} {params.options:q} -o {output:q} 2> {log:q}"
+        "hgsi split {input.dataset:q} {params.options:q} {params.avoid:q} -o {output:q} 2> {log:q}"

@@ -143,7 +143,7 @@ def train(
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.argument("split_file", metavar="[SPLIT]", type=INPUT, required=False)
 @click.option("-o", "--output", type=OUTPUT, required=True, help="The JSON file to write.")
-@click.option("--model", default="human", help='A model file, or "lookup" for the baseline.')
+@click.option("--model", default="human", help='As for predict, or "lookup" for the baseline.')
 @seed_option
 @gpus_option
 @threads_option
@@ -175,6 +175,13 @@ def evaluate(
     write_json(output, result)
     for name, metric in result["metrics"].items():
         click.echo("{:18} {value:.4f} ({low:.4f}-{high:.4f})".format(name, **metric), err=True)
+    if (exposure := result.get("exposure")) and exposure["seen"]:
+        click.echo(
+            "The model has learnt from {seen:,} of these {tested:,} sequences.".format(**exposure),
+            err=True,
+        )
+    elif exposure and not exposure["known"]:
+        click.echo("The model does not record what it learnt from: it may know these.", err=True)
 
 
 @click.command(cls=Command)

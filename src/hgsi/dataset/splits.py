@@ -1,6 +1,7 @@
 """Dividing a dataset into training, validation and test parts."""
 
 import hashlib
+import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -18,6 +19,8 @@ from hgsi.errors import HgsiError
 from hgsi.files import expecting, read_json, write_json
 from hgsi.genome.contigs import ContigNames, is_organelle
 from hgsi.provenance import versions
+
+log = logging.getLogger(__name__)
 
 FORMAT_VERSION = 1
 PARTS = ("train", "valid", "test")
@@ -88,7 +91,8 @@ def unseen_split(
 ) -> Split:
     """Whole chromosomes, or else blocks of genes, less what training would give away.
 
-    `avoid` is what a model that is to be fine-tuned has seen. None of that is tested on.
+    `avoid` is what a model that is to be fine-tuned has seen. None of that is tested on, unless
+    too little else is left. `hgsi evaluate` then says so.
     """
     rng = np.random.default_rng(seed)
     chroms = dataset.records["chrom"].to_numpy()
@@ -108,11 +112,13 @@ def unseen_split(
     seen = np.zeros(len(dataset), np.bool_)
     if avoid is not None and len(avoid):
         seen = have_been_seen(avoid, dataset, range(len(dataset)))
+        testable = parts == "test" if named["test"] else parts == "train"
+        if seen[testable].mean() > 1 - sum(SHARES.values()):
+            log.warning("The model has seen nearly all of these genes: no test will be unseen")
+            seen[:] = False
     held_out = {}
     for part, share in SHARES.items():
         free = (parts == "train") & ~seen
-        if not free.any() and not named[part]:
-            raise HgsiError(f"no gene is left for the {part} part that the model has not seen")
         if not named[part] and len(set(chroms)) >= FEWEST_CHROMOSOMES:
             named[part] = _draw(chroms[free & nuclear], share * len(dataset), rng)
         if named[part]:

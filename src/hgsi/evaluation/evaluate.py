@@ -1,6 +1,6 @@
 """Measuring a model, or the lookup baseline, on a test set."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from typing import Any
 
@@ -14,6 +14,7 @@ from hgsi.dataset.splits import Split, gene_numbers
 from hgsi.errors import HgsiError
 from hgsi.evaluation.metrics import Measured, Tally
 from hgsi.inference.predictor import Predictor, Span
+from hgsi.models.model import Model
 from hgsi.provenance import versions
 from hgsi.training.calibration import Labelled, labelled_scores
 
@@ -23,25 +24,40 @@ FORMAT_VERSION = 1
 def evaluate_model(
     predictor: Predictor, dataset: Dataset, split: Split, seed: int
 ) -> dict[str, Any]:
-    if len(predictor.models) > 1:
-        raise HgsiError("evaluate measures one model file, not an ensemble")
-    (model,) = predictor.models
-    if model.task != dataset.task:
-        raise HgsiError(f"a {model.task} model cannot be tested on a {dataset.task} dataset")
-    inputs = model.provenance.get("inputs", {})
-    if inputs.get("dataset") == dataset.sha256 and inputs["split"] != split.sha256:
-        raise HgsiError("the model was trained on another split of this data, test part included")
+    models = predictor.models
+    if predictor.task != dataset.task:
+        raise HgsiError(f"a {predictor.task} model cannot be tested on a {dataset.task} dataset")
+    exposure = _exposure(models, dataset, split)
     scores = labelled_scores(predictor, dataset, split.test)
+    first = models[0]
     about: dict[str, Any] = {
-        "method": model.network.title,
-        "parameters": sum(weight.numel() for weight in model.network.parameters()),
-        "model": {"sha256": model.sha256, "settings": model.network.settings} | model.provenance,
+        "method": first.network.title,
+        "parameters": sum(w.numel() for model in models for w in model.network.parameters()),
+        "exposure": exposure,
     }
-    seen = int(have_been_seen(model.seen, dataset, split.test).sum())
-    about["exposure"] = {"tested": len(split.test), "seen": seen, "known": model.seen_is_whole}
-    if inputs.get("dataset") == dataset.sha256 and not model.provenance["training"]["start_from"]:
-        about["exposure"]["known"] = True  # a file of format 1, tested on its own split
-    return about | _measure(scores, model.thresholds, dataset, split, seed)
+    if len(models) > 1:
+        about["members"] = [model.sha256 for model in models]
+        return about | evaluate_scores(scores, None, dataset, split, seed)
+    about["model"] = {"sha256": first.sha256, "settings": first.network.settings} | first.provenance
+    return about | evaluate_scores(scores, first.thresholds, dataset, split, seed)
+
+
+def _exposure(models: Sequence[Model], dataset: Dataset, split: Split) -> dict[str, Any]:
+    """How many of the test records the models have learnt from, and whether that is known."""
+    seen, known = np.zeros(len(split.test), np.bool_), True
+    for model in models:
+        inputs = model.provenance.get("inputs", {})
+        is_own_data = inputs.get("dataset") == dataset.sha256
+        if is_own_data and inputs["split"] != split.sha256:
+            raise HgsiError(
+                "the model was trained on another split of this data, test part included"
+            )
+        seen |= have_been_seen(model.seen, dataset, split.test)
+        # A file of format 1 has no record, but without an ancestor its own split is one.
+        known &= model.seen_is_whole or (
+            is_own_data and not model.provenance["training"]["start_from"]
+        )
+    return {"tested": len(seen), "seen": int(seen.sum()), "known": known}
 
 
 def evaluate_lookup(dataset: Dataset, split: Split, seed: int) -> dict[str, Any]:
@@ -58,10 +74,12 @@ def evaluate_lookup(dataset: Dataset, split: Split, seed: int) -> dict[str, Any]
             logits = np.where(found, np.float32(1), np.float32(-1))
             yield logits, site_labels(example.labels[start:end], dataset.channels)
 
-    return {"method": "Lookup", "parameters": 0} | _measure(scores(), None, dataset, split, seed)
+    return {"method": "Lookup", "parameters": 0} | evaluate_scores(
+        scores(), None, dataset, split, seed
+    )
 
 
-def _measure(
+def evaluate_scores(
     scores: Iterable[Labelled],
     dynamic: list[float] | None,
     dataset: Dataset,

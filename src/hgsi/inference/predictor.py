@@ -152,5 +152,12 @@ def worker_threads(device: torch.device) -> Iterator[tuple[ThreadPoolExecutor, i
         torch.set_num_threads(threads)
 
 
+def ensemble_logits(logits: Scores) -> Scores:
+    """The log-odds of the members' mean probability, exact even near 0 and 1."""
+    if len(logits) == 1:
+        return np.asarray(logits[0])
+    return np.asarray(np.log(sigmoid(logits).mean(0)) - np.log(sigmoid(-logits).mean(0)))
+
+
 def sigmoid(logits: Scores) -> Scores:
     return np.asarray(1 / (1 + np.exp(-np.maximum(logits, -80))))

@@ -10,7 +10,7 @@ from tqdm import tqdm
 from hgsi.dataset.example import site_labels
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Numbers, Split
-from hgsi.inference.predictor import Predictor, Scores, Span
+from hgsi.inference.predictor import Predictor, Scores, Span, ensemble_logits
 from hgsi.models.model import Model
 
 Labelled = tuple[Scores, NDArray[np.bool_]]
@@ -27,7 +27,7 @@ def labelled_scores(predictor: Predictor, dataset: Dataset, part: Numbers) -> It
     progress = tqdm(logits, total=len(part), unit=" sequences", disable=None, leave=False)
     for scores, example in zip(progress, dataset.examples(part), strict=True):
         _, start, end = Span.of(example)
-        yield scores[0], site_labels(example.labels[start:end], dataset.channels)
+        yield ensemble_logits(scores), site_labels(example.labels[start:end], dataset.channels)
 
 
 def calibrate(model: Model, dataset: Dataset, split: Split, device: torch.device) -> None:

@@ -1,8 +1,10 @@
 """Small inputs, and a mirror in Ensembl's layout."""
 
 import gzip
+import resource
 import threading
 from collections import defaultdict
+from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
@@ -34,6 +36,17 @@ def succeed(*arguments):
 
 def as_options(settings):
     return [f"--set={key}={'null' if value is None else value}" for key, value in settings.items()]
+
+
+@contextmanager
+def room_for(size):
+    """Files can grow no larger, as on a full disk."""
+    old = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (size, old[1]))
+    try:
+        yield
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, old)
 
 
 def random_dna(length, seed=0):

@@ -5,17 +5,15 @@ import gzip
 import io
 import lzma
 import os
-import resource
 import shutil
 import stat
 import subprocess
 import sys
-from contextlib import contextmanager
 from pathlib import Path
 
 import pysam
 import pytest
-from helpers import random_dna, succeed
+from helpers import random_dna, room_for, succeed
 from xopen import xopen
 
 from hgsi import HgsiError
@@ -27,17 +25,6 @@ from hgsi.genome.fasta import read_fasta
 from hgsi.genome.reference import Reference
 
 FASTA = f">1\n{random_dna(3000)}\n"
-
-
-@contextmanager
-def room_for(size):
-    """Files can grow no larger, as on a full disk."""
-    old = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (size, old[1]))
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, old)
 
 
 def contents(folder):
@@ -145,6 +132,10 @@ def test_a_full_disk_is_named_and_the_old_file_kept(tmp_path, name, length):
 def test_a_full_device_is_named():
     with pytest.raises(HgsiError, match="cannot write /dev/full: No space left"):
         write_text(Path("/dev/full"), "text")
+
+
+def test_a_part_is_not_joined_twice(genes, tmp_path, fail):
+    assert "given twice" in fail("concatenate", genes[1], genes[1], "-o", tmp_path / "x.bed")
 
 
 def test_a_private_file_stays_private_and_a_link_a_link(tmp_path):

@@ -10,10 +10,11 @@ import io
 import json
 import os
 import shutil
+import stat
 import sys
 import tempfile
-from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
@@ -34,7 +35,8 @@ NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 Line = tuple[int, str]
 
-_protected: ContextVar[tuple[Path, ...]] = ContextVar("protected", default=())
+_inputs: ContextVar[Sequence[Path]] = ContextVar("inputs", default=())
+_outputs: ContextVar[Sequence[Path]] = ContextVar("outputs", default=())
 
 
 @contextmanager
@@ -199,9 +201,7 @@ def atomic(path: Path) -> Iterator[Path]:
                 shutil.copyfileobj(file, stream)
         return
     target = Path(os.path.realpath(path))
-    if target.exists() and any(
-        each.exists() and target.samefile(each) for each in _protected.get()
-    ):
+    if is_among(target, _inputs.get()):
         raise HgsiError(f"the output would replace the input {path}")
     with _scratch(path, target.parent) as scratch:
         yield scratch
@@ -214,13 +214,30 @@ def atomic(path: Path) -> Iterator[Path]:
 
 
 @contextmanager
-def protecting(inputs: Iterable[Path]) -> Iterator[None]:
-    """Within the block no output may replace one of `inputs`, however its name came about."""
-    token = _protected.set(tuple(inputs))
+def command_files(inputs: Sequence[Path], outputs: Sequence[Path]) -> Iterator[None]:
+    """Declare a running command's files. No output, however it is named, may replace an input."""
+    old_inputs, old_outputs = _inputs.set(inputs), _outputs.set(outputs)
     try:
         yield
     finally:
-        _protected.reset(token)
+        _inputs.reset(old_inputs)
+        _outputs.reset(old_outputs)
+
+
+def in_pipeline() -> bool:
+    """Whether the running command reads or writes a pipe, so that another may be waiting on it."""
+    for paths, descriptor in ((_inputs.get(), 0), (_outputs.get(), 1)):
+        for path in paths:
+            with suppress(OSError):
+                mode = (os.fstat(descriptor) if path == STANDARD_STREAM else path.stat()).st_mode
+                if stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode):
+                    return True
+    return False
+
+
+def is_among(path: Path, others: Sequence[Path]) -> bool:
+    """Whether a file is one of `others`, under any of its names."""
+    return path.exists() and any(other.exists() and path.samefile(other) for other in others)
 
 
 def is_stream(path: Path) -> bool:
@@ -241,6 +258,9 @@ def write_json(path: Path, content: Any) -> None:
 
 def concatenate(parts: list[Path], path: Path) -> None:
     """Each part is decompressed, and the whole is compressed as its own name says."""
+    for number, part in enumerate(parts):
+        if part.is_file() and is_among(part, parts[:number]):
+            raise HgsiError(f"the part {part} is given twice")
     with open_binary_output(path) as whole:
         for part in parts:
             with open_input(part) as file:

@@ -14,7 +14,8 @@ KNOWN = {
     *(".vcf", ".bcf", ".bed", ".bw", ".bigwig", ".wig", ".bedgraph", ".sam", ".bam", ".cram"),
     *(".gtf", ".gff", ".gff3", ".fastq", ".fq", ".2bit", ".sto", ".stk"),
     *(".tsv", ".csv", ".xls", ".xlsx", ".parquet", ".arrow", ".json", ".yaml", ".yml"),
-    *(".html", ".htm", ".jpg", ".jpeg", ".zip", ".safetensors", ".h5", ".pt", ".pth", ".onnx"),
+    *(".html", ".htm", ".jpg", ".jpeg", ".tif", ".tiff", ".eps", ".gif", ".webp"),
+    *(".zip", ".safetensors", ".h5", ".pt", ".pth", ".onnx"),
 }
 # These are binary, and their readers would not look inside a compressed file.
 NEVER_COMPRESSED = {*FIGURE, ".bcf", ".bw", ".safetensors"}
@@ -31,10 +32,12 @@ def require_format(path: Path, *suffixes: str) -> None:
     """Refuse an output whose name promises another format than those of `suffixes`."""
     suffix = format_suffix(path)
     if suffix in KNOWN and suffix not in suffixes:
-        raise HgsiError(f"{path} would not hold {suffix}: end its name in {' or '.join(suffixes)}")
+        raise HgsiError(
+            f"{path} would not be {suffix}: its name must end in {' or '.join(suffixes)}"
+        )
     written = suffix if suffix in suffixes else suffixes[0]
     if path.suffix in COMPRESSIONS and written in NEVER_COMPRESSED:
-        raise HgsiError(f"{path} would not be compressed: end its name in {written}")
+        raise HgsiError(f"{path} would not be compressed: its name must end in {written}")
 
 
 def dataset_files(folder: Path) -> list[Path]:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from hgsi.cli.options import INPUT, OUTPUT, Command, seed_option
+from hgsi.cli.options import INPUT, SECTION_OUTPUT, TABLE_OUTPUT, Command, seed_option
 
 
 @click.command(cls=Command)
@@ -17,9 +17,15 @@ from hgsi.cli.options import INPUT, OUTPUT, Command, seed_option
 @click.option("--symbols", type=INPUT, help="GTF or GFF3 that gives each gene its symbol.")
 @click.option("--ontology", type=INPUT, help="OBO file, such as go-basic.obo.")
 @click.option("--annotations", type=INPUT, help="GAF file, or two columns: name and class.")
-@click.option("-o", "--output", type=OUTPUT, help="Scores: a row a protein, a column a class.")
-@click.option("--predictions", type=OUTPUT, help="Each protein's best classes, with their rules.")
-@click.option("--section", type=OUTPUT, help="Report section (JSON); exhibits go beside it.")
+@click.option(
+    "-o", "--output", type=TABLE_OUTPUT, help="Scores: a row a protein, a column a class."
+)
+@click.option(
+    "--predictions", type=TABLE_OUTPUT, help="Each protein's best classes, with their rules."
+)
+@click.option(
+    "--section", type=SECTION_OUTPUT, help="Report section (JSON); exhibits go beside it."
+)
 @click.option("--trees", type=click.IntRange(1, 1000), default=1, help="Above 1, a bagged forest.")
 @click.option(
     "--fewest-members",
@@ -52,6 +58,7 @@ def function(
     """
     from threadpoolctl import threadpool_limits  # type: ignore[import-untyped]
 
+    from hgsi.files import is_stream
     from hgsi.function.ontology import read_annotations, read_obo
     from hgsi.function.problem import from_annotations, from_arff
     from hgsi.function.proteins import add_symbols, read_cds, read_features, read_proteins
@@ -86,5 +93,6 @@ def function(
             from hgsi.function.report import write_section
 
             write_section(study, section)
+    streaming = any(path and is_stream(path) for path in (output, predictions))
     for name, value in study.summary.items():
-        click.echo(f"{name}\t{value:g}", err=Path("-") in (output, predictions))
+        click.echo(f"{name}\t{value:g}", err=streaming)

@@ -4,15 +4,32 @@ from pathlib import Path
 
 import click
 
-from hgsi.cli.options import INPUT, INPUT_OR_STDIN, OUTPUT, Command, seed_option
+from hgsi.cli.options import (
+    FIGURE_OUTPUT,
+    INPUT,
+    INPUT_OR_STDIN,
+    JSON_OUTPUT,
+    SECTION_OUTPUT,
+    TABLE_OUTPUT,
+    Command,
+    Output,
+    seed_option,
+)
+from hgsi.formats import FASTA
 
 
 @click.command(cls=Command)
 @click.argument("fasta", type=INPUT_OR_STDIN)
-@click.option("-o", "--output", type=OUTPUT, default="-", help="Dot-bracket structures.")
-@click.option("--table", type=OUTPUT, help="Motifs, with support and compensatory changes (TSV).")
-@click.option("--arcs", type=OUTPUT, help="Arc diagram (.png, .svg or .pdf).")
-@click.option("--section", type=OUTPUT, help="Report section; the table and diagram go beside it.")
+@click.option(
+    "-o", "--output", type=Output(".dbn", *FASTA), default="-", help="Dot-bracket structures."
+)
+@click.option(
+    "--table", type=TABLE_OUTPUT, help="Motifs, with support and compensatory changes (TSV)."
+)
+@click.option("--arcs", type=FIGURE_OUTPUT, help="Arc diagram (.png, .svg or .pdf).")
+@click.option(
+    "--section", type=SECTION_OUTPUT, help="Report section; the table and diagram go beside it."
+)
 @click.option("--sites", type=INPUT, help="Use windows around these BED6 sites; FASTA is a genome.")
 @click.option("--flank", type=click.IntRange(min=1), default=50, help="Bases each side of a site.")
 @click.option(
@@ -45,8 +62,6 @@ def motifs(
         raise click.UsageError(
             "--section writes its own table and diagram: drop --table and --arcs"
         )
-    if arcs and arcs.suffix.lower() not in (".png", ".svg", ".pdf"):
-        raise click.UsageError(f"--arcs {arcs} must end in .png, .svg or .pdf")
     molecules = read_windows(fasta, sites, flank) if sites else read_molecules(fasta)
 
     from hgsi.motifs import outputs
@@ -69,7 +84,7 @@ def motifs(
 
 @click.command("learn-motifs", cls=Command)
 @click.argument("families", type=INPUT)
-@click.option("-o", "--output", type=OUTPUT, required=True, help="Weights (JSON).")
+@click.option("-o", "--output", type=JSON_OUTPUT, required=True, help="Weights (JSON).")
 @click.option("--folds", type=click.IntRange(min=2), default=5, help="Of whole families.")
 @click.option("--population", type=click.IntRange(min=4), default=32, help="Weight vectors.")
 @click.option("--generations", type=click.IntRange(min=1), default=30, help="Rounds of breeding.")

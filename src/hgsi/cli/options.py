@@ -7,18 +7,23 @@ from typing import Any
 import click
 
 from hgsi.errors import HgsiError
-from hgsi.formats import dataset_files, require_format
+from hgsi.formats import FIGURE, dataset_files, require_format
 
 
 class Output(click.Path):
     """A file to write. Given the endings of its format, it refuses a name that says another."""
 
-    def __init__(self, *suffixes: str) -> None:
+    def __init__(self, *suffixes: str, has_neighbours: bool = False) -> None:
         super().__init__(dir_okay=False, readable=False, path_type=Path)
         self.suffixes = suffixes
+        self.has_neighbours = has_neighbours  # other outputs go beside it
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        from hgsi.files import is_stream
+
         path = super().convert(value, param, ctx)
+        if self.has_neighbours and is_stream(Path(value)):
+            self.fail(f"{value} is not a file, so nothing can be written beside it", param, ctx)
         if self.suffixes:
             try:
                 require_format(Path(value), *self.suffixes)
@@ -31,6 +36,10 @@ INPUT = click.Path(exists=True, dir_okay=False, path_type=Path)
 INPUT_OR_STDIN = click.Path(exists=True, dir_okay=False, allow_dash=True, path_type=Path)
 INPUT_FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
 OUTPUT = Output()
+FIGURE_OUTPUT = Output(*FIGURE)
+JSON_OUTPUT = Output(".json")
+SECTION_OUTPUT = Output(".json", has_neighbours=True)
+TABLE_OUTPUT = Output(".tsv")
 OUTPUT_FOLDER = click.Path(file_okay=False, path_type=Path)
 
 seed_option = click.option(
@@ -73,16 +82,16 @@ class Command(click.Command):
     """A command that cannot write over one of its own inputs, or write one file twice."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        from hgsi.files import protecting
+        from hgsi.files import command_files
 
         refuse_overwriting(ctx)
-        with protecting(_named_files(ctx)[0]):
+        with command_files(*_named_files(ctx)):
             return super().invoke(ctx)
 
 
 def refuse_overwriting(context: click.Context, *more_outputs: Path) -> None:
     """Refuse now, before any work, what `hgsi.files` would refuse on writing."""
-    from hgsi.files import STANDARD_STREAM, is_stream
+    from hgsi.files import STANDARD_STREAM, is_among, is_stream
 
     inputs, outputs = _named_files(context)
     outputs += more_outputs
@@ -91,7 +100,7 @@ def refuse_overwriting(context: click.Context, *more_outputs: Path) -> None:
     # A device, such as /dev/null, may take any number of outputs.
     files = [path.resolve() for path in outputs if not is_stream(path)]
     for path in files:
-        if path.exists() and any(map(path.samefile, inputs)):
+        if is_among(path, inputs):
             raise click.UsageError(f"the output would replace the input {path}")
         if files.count(path) > 1:
             raise click.UsageError(f"two outputs have the same name, {path.name}")
@@ -104,12 +113,14 @@ def _named_files(context: click.Context) -> tuple[list[Path], list[Path]]:
     for parameter in context.command.params:
         value = context.params.get(parameter.name or "")
         for each in value if isinstance(value, tuple) else [value]:
-            if not isinstance(each, str | Path):
+            if parameter.type is INPUT_OR_STDIN:
+                inputs.append(each or Path("-"))
+            elif not isinstance(each, str | Path):
                 continue
-            if isinstance(parameter.type, Output):
+            elif isinstance(parameter.type, Output):
                 outputs.append(Path(each))
             elif parameter.type is INPUT_FOLDER:
                 inputs += dataset_files(Path(each))
-            elif os.path.isfile(each):  # noqa: PTH113  (Path.is_file raises on a long text)
+            elif os.path.exists(each):  # noqa: PTH110  (Path.exists raises on a long text)
                 inputs.append(Path(each))
     return inputs, outputs

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from hgsi.cli.options import INPUT, INPUT_FOLDER, OUTPUT, OUTPUT_FOLDER, Command
+from hgsi.cli.options import INPUT, INPUT_FOLDER, OUTPUT_FOLDER, Command, Output
 
 folder_option = click.option(
     "-o", "--output", type=OUTPUT_FOLDER, required=True, help="The folder to write into."
@@ -37,7 +37,9 @@ def table(metrics: tuple[Path, ...], output: Path) -> None:
 
 @click.command(cls=Command)
 @click.argument("sections", type=INPUT, nargs=-1, required=True)
-@click.option("-o", "--output", type=OUTPUT, required=True, help="The HTML file to write.")
+@click.option(
+    "-o", "--output", type=Output(".html", ".htm"), required=True, help="The HTML file to write."
+)
 @click.option("--title", default="Splice sites with hgsi")
 @click.option("--note", default="", help="Shown in a box at the top.")
 def report(sections: tuple[Path, ...], output: Path, title: str, note: str) -> None:
@@ -49,7 +51,9 @@ def report(sections: tuple[Path, ...], output: Path, title: str, note: str) -> N
 
 @click.command(cls=Command)
 @click.argument("parts", type=INPUT, nargs=-1, required=True)
-@click.option("-o", "--output", type=OUTPUT, required=True, help="The file to write.")
+@click.option(
+    "-o", "--output", type=Output(".bed", ".tsv"), required=True, help="The file to write."
+)
 def concatenate(parts: tuple[Path, ...], output: Path) -> None:
     """Join the BED files of `hgsi predict --part`, whole or not at all."""
     from hgsi.files import concatenate

@@ -11,6 +11,7 @@ import polars as pl
 from hgsi.dataset.example import Example, codon_regions
 from hgsi.errors import HgsiError
 from hgsi.files import open_output
+from hgsi.formats import require_format
 from hgsi.genome.alphabet import encode, foreign_letter
 from hgsi.tables import Table, read_table
 
@@ -38,6 +39,7 @@ class Pair(NamedTuple):
 
 
 def write_pairs(pairs: Iterable[Pair], path: Path) -> None:
+    require_format(path, ".tsv")
     with open_output(path) as file:
         file.write("id\tgene\tchrom\tseq\tlabel\n")
         file.writelines("\t".join([*pair, pair.label]) + "\n" for pair in pairs)

@@ -11,6 +11,7 @@ from tqdm import tqdm
 
 from hgsi.dataset.pairs import MARKER
 from hgsi.files import open_output
+from hgsi.formats import FASTA, require_format
 from hgsi.genome.alphabet import decode
 from hgsi.genome.fasta import read_bases
 from hgsi.genome.reference import Reference, each_contig
@@ -31,6 +32,9 @@ def predict_sites(
     bigwig: Path | None = None,
     spsc: Path | None = None,
 ) -> None:
+    require_format(bed, ".bed", ".tsv")
+    if spsc:
+        require_format(spsc, ".tsv")
     with ExitStack() as stack:
         writers = [stack.enter_context(bed_writer(bed, threshold))]
         if spsc:
@@ -52,6 +56,7 @@ def predict_sites(
 
 def predict_junctions(predictor: Predictor, fasta: Path, output: Path, threshold: float) -> None:
     """Write each spliced sequence again, with a marker after every base that ends an exon."""
+    require_format(output, *FASTA)
     records, ahead = tee(_whole_records(fasta))
     scores = predictor.probabilities(span for _, span in ahead)
     with open_output(output) as file:

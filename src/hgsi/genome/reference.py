@@ -1,8 +1,6 @@
 """Random access to a genome, however its FASTA is stored."""
 
-import os
 import tempfile
-from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import groupby
 from operator import itemgetter
@@ -13,9 +11,11 @@ import numpy as np
 import pysam
 
 from hgsi.errors import HgsiError
-from hgsi.files import STANDARD_STREAM, atomic, expecting, write_text
+from hgsi.files import atomic, expecting, is_stream, write_text
+from hgsi.formats import COMPRESSIONS, FASTA, require_format
 from hgsi.genome.alphabet import Bases, encode, foreign_letter, padded_slice
 from hgsi.genome.contigs import ContigNames
+from hgsi.genome.faidx import ensure_index
 from hgsi.genome.fasta import read_bases, read_pieces
 
 IN_MEMORY = 32 << 20
@@ -111,7 +111,8 @@ def each_contig(path: Path) -> Iterator[Reference]:
 
 def write_indexed(source: Path, path: Path) -> None:
     """One line a contig needs no rewrapping, and its row of the index follows from its length."""
-    if path.suffix in (".gz", ".bgz"):
+    require_format(path, *FASTA)
+    if path.suffix in COMPRESSIONS:
         raise HgsiError(f"{path} is to be plain FASTA, so its name must not end in {path.suffix}")
     rows = []
     with atomic(path) as scratch, scratch.open("wb") as file:
@@ -123,29 +124,5 @@ def write_indexed(source: Path, path: Path) -> None:
             file.write(b"\n")
         if not rows:
             raise HgsiError(f"{source} has headers but no sequence")
-    write_text(Path(f"{path}.fai"), "".join(rows))
-
-
-def ensure_index(path: Path) -> bool:
-    """Write the index beside the FASTA if it is missing or stale, and say whether there is one."""
-    if path == STANDARD_STREAM or not path.is_file():
-        return False
-    index, blocks = Path(f"{path}.fai"), Path(f"{path}.gzi")
-    if index.exists() and index.stat().st_mtime >= path.stat().st_mtime:
-        return blocks.exists() or path.suffix not in (".gz", ".bgz")
-    if not os.access(path.parent, os.W_OK):
-        return False
-    verbosity = pysam.set_verbosity(0)
-    try:
-        with atomic(index) as scratch:
-            new_blocks = scratch.with_name(blocks.name)
-            pysam.faidx(str(path), "--fai-idx", str(scratch), "--gzi-idx", str(new_blocks))
-            # samtools skips a record whose name it has seen, where our reader refuses it.
-            deque(read_pieces(path), maxlen=0)
-            if new_blocks.exists():
-                new_blocks.replace(blocks)
-    except pysam.utils.SamtoolsError:
-        return False  # plain gzip or ragged lines, which a spool can still read
-    finally:
-        pysam.set_verbosity(verbosity)
-    return True
+    if not is_stream(path):
+        write_text(Path(f"{path}.fai"), "".join(rows))

@@ -19,13 +19,13 @@ dependencies:
       - numpy==2.4.6
       - pandas==3.1.2
       - polars==2.2.0
-      - pybigwig==0.3.30
       - pysam==0.24.1
       - pyyaml==6.0.5
       - requests==2.34.2
       - safetensors==0.8.0
       - scikit-learn==1.9.1
       - scipy==1.17.1
+      - tenacity==9.2.1
       - threadpoolctl==3.8.0
       - torch==2.13.0
       - tqdm==4.70.2

@@ -4,7 +4,7 @@ import sys
 
 import numpy as np
 import pandas as pd
-import pyBigWig
+import pybigtools
 import pysam
 import pytest
 import torch
@@ -12,7 +12,7 @@ from Bio.Seq import reverse_complement
 from helpers import random_dna, random_network, read_sequences, succeed
 
 import hgsi
-from hgsi.genome import fasta, reference
+from hgsi.genome import faidx, fasta, reference
 from hgsi.genome.annotation import read_annotation
 from hgsi.inference import predictor
 from hgsi.models import BACKBONES
@@ -100,7 +100,7 @@ def test_bgzip_and_standard_input(genome):
 
 def test_a_read_only_folder_gets_no_index(genome, monkeypatch):
     expected = predict(genome)
-    monkeypatch.setattr(reference.os, "access", lambda path, mode: path != genome.parent)
+    monkeypatch.setattr(faidx.os, "access", lambda path, mode: path != genome.parent)
     assert_same(predict(genome, "--region=1"), expected[expected["chrom"] == "1"])
     assert not list(genome.parent.glob("*.fai"))
 
@@ -179,13 +179,13 @@ def test_tracks(genome, sequences, tmp_path):
     assert (spsc["score"] == 13).sum() >= len(sites) > 0
     for row in sites.itertuples():
         strand = {"+": "plus", "-": "minus"}[row.strand]
-        with pyBigWig.open(str(tmp_path / f"t.{row.name}.{strand}.bw")) as track:
-            assert track.values(row.chrom, row.start, row.end) == [
+        with pybigtools.open(str(tmp_path / f"t.{row.name}.{strand}.bw")) as track:
+            assert track.values(row.chrom, row.start, row.end, fillna=0).tolist() == [
                 pytest.approx(row.probability, abs=1e-4)
             ]
 
 
-def test_a_junction_model_marks_sequences(tmp_path):
+def test_a_junction_model_marks_sequences(tmp_path, fail):
     Model(random_network("lstm", 1), "junction").save(tmp_path / "m")
     text = random_dna(500)
     probabilities = hgsi.load(tmp_path / "m").predict(text)[:-1, 0]
@@ -201,6 +201,8 @@ def test_a_junction_model_marks_sequences(tmp_path):
         "-o",
         tmp_path / "out.fa",
     )
+    bed = ["--model", tmp_path / "m", "-o", tmp_path / "out.bed"]
+    assert "must end in .fa" in fail("predict", tmp_path / "in.fa", *bed)
     pieces = read_sequences(tmp_path / "out.fa")["cds"].split("-")
     assert "".join(pieces) == text
     ends = np.cumsum([len(piece) for piece in pieces[:-1]]) - 1
@@ -229,6 +231,9 @@ def test_bad_input_leaves_no_output(tmp_path, fail, data, message, options):
 
 
 def test_other_refusals(genome, fail):
+    assert "must end in .bed" in fail("predict", genome, "-o", genome.with_suffix(".bw"))
+    assert "standard output" in fail("predict", genome, "--spsc", "-")
+    assert "several bigWig" in fail("predict", genome, "--bigwig", "/dev/null")
     assert "no contig 9" in fail("predict", genome, "--region=9")
     assert "ends at" in fail("predict", genome, "--region=1:999999-1000000")
     assert "damaged" in fail("predict", genome, "--model", genome)

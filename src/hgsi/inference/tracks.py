@@ -1,15 +1,17 @@
 """The files that a scan writes: BED, bigWig, and minimap2's splice scores."""
 
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import numpy as np
 import polars as pl
 
 from hgsi.dataset.example import CHANNELS
-from hgsi.files import atomic, open_output
+from hgsi.errors import HgsiError
+from hgsi.files import is_stream, open_output
 from hgsi.genome.alphabet import A, C, G, T, reverse_complement
+from hgsi.genome.bigwig import open_bigwig
 from hgsi.inference.scan import MARGIN, Chunk
 
 Writer = Callable[[Chunk], object]
@@ -66,23 +68,21 @@ def spsc_writer(path: Path) -> Iterator[Writer]:
 @contextmanager
 def bigwig_writer(prefix: Path, lengths: dict[str, int], strands: str) -> Iterator[Writer]:
     """A track for each kind of site and strand, such as PREFIX.donor.plus.bw."""
-    import pyBigWig
+    if is_stream(prefix):
+        raise HgsiError(f"{prefix} cannot be the start of the names of several bigWig files")
 
     def write(chunk: Chunk) -> None:
         for (strand, channel), track in tracks.items():
             values = chunk.strands[strand][:, channel]
             if len(shown := np.flatnonzero(values >= LOWEST_IN_TRACK)):
-                positions = (chunk.start + shown).tolist()
-                track.addEntries(chunk.contig, positions, values=values[shown].tolist(), span=1)
+                track.add(chunk.contig, chunk.start + shown, values[shown])
 
     with ExitStack() as files:
         tracks = {}
         for strand in strands:
             for channel, name in enumerate(NAMES):
                 path = Path(f"{prefix}.{name}.{'plus' if strand == '+' else 'minus'}.bw")
-                track = pyBigWig.open(str(files.enter_context(atomic(path))), "w")
-                tracks[strand, channel] = files.enter_context(closing(track))
-                track.addHeader(list(lengths.items()))
+                tracks[strand, channel] = files.enter_context(open_bigwig(path, lengths))
         yield write
 
 

@@ -1,21 +1,26 @@
 """Choosing a device and a precision, and sharing a machine's GPUs between jobs."""
 
 import ctypes
+import itertools
 import logging
 import os
 import platform
 import tempfile
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Collection, Iterator
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from pathlib import Path
 
 import torch
 from filelock import FileLock, Timeout
 
+from hgsi.errors import HgsiError
+from hgsi.files import in_pipeline
+
 log = logging.getLogger(__name__)
 
 CPU = torch.device("cpu")
+POLL_SECONDS = 0.5
 
 
 def visible_gpus() -> list[str]:
@@ -28,12 +33,12 @@ def visible_gpus() -> list[str]:
 
 
 @contextmanager
-def claim_gpus(count: int) -> Iterator[list[int]]:
-    """Wait until `count` visible GPUs are free of other hgsi jobs, and hold them.
+def claim_gpus(count: int, wait: bool = True, skip: Collection[int] = ()) -> Iterator[list[int]]:
+    """Hold `count` visible GPUs once no other hgsi job does. Without `wait`: now, or none.
 
     Snakemake only counts GPUs. The kernel frees these locks however the job ends.
     """
-    names = visible_gpus()
+    names = {index: name for index, name in enumerate(visible_gpus()) if index not in skip}
     count = min(count, len(names))
     if not count:
         yield []
@@ -42,32 +47,90 @@ def claim_gpus(count: int) -> Iterator[list[int]]:
     scope = f"hgsi-gpus-{os.getuid()}-{os.environ.get('SLURM_JOB_ID', 'local')}"
     folder = Path(tempfile.gettempdir(), scope)
     folder.mkdir(exist_ok=True)
+    locks = {index: folder / name.replace("/", "-") for index, name in names.items()}
     with ExitStack() as held:
-        claimed: list[int] = []
-        # One job at a time gathers GPUs, so two can never hold half of each other's.
-        with FileLock(folder / "queue"):
-            while True:
-                for index, name in enumerate(names):
-                    if len(claimed) < count and index not in claimed:
-                        with suppress(Timeout):
-                            lock = FileLock(folder / name.replace("/", "-"), timeout=0)
-                            held.enter_context(lock)
-                            claimed.append(index)
-                if len(claimed) == count:
-                    break
-                time.sleep(0.5)
-        log.info("Using GPU %s", ", ".join(names[index] for index in claimed))
+        claimed = _gather(locks, count, folder / "queue", wait, held)
+        if claimed:
+            log.info("Using GPU %s", ", ".join(names[index] for index in claimed))
+        else:
+            held.close()
         yield claimed
 
 
+def _gather(
+    locks: dict[int, Path], count: int, queue: Path, wait: bool, held: ExitStack
+) -> list[int]:
+    claimed: list[int] = []
+    # One job at a time gathers GPUs, so two can never hold half of each other's.
+    with ExitStack() as turn:
+        has_turn = False
+        for attempt in itertools.count():
+            has_turn = has_turn or _take(queue, turn, POLL_SECONDS)
+            for index, lock in locks.items():
+                if has_turn and index not in claimed and _take(lock, held):
+                    claimed.append(index)
+                if len(claimed) == count:
+                    return claimed
+            if not wait:
+                log.warning("Other hgsi jobs hold the GPUs, and a pipe cannot wait. Using the CPU.")
+                break
+            if attempt == 0:
+                log.warning("Waiting for a GPU that another hgsi job holds. --gpus 0 uses the CPU.")
+            time.sleep(POLL_SECONDS)
+    return []
+
+
+def _take(lock: Path, stack: ExitStack, seconds: float = 0) -> bool:
+    try:
+        stack.enter_context(FileLock(lock, timeout=seconds))
+    except Timeout:
+        return False
+    return True
+
+
 @contextmanager
-def one_device(gpus: int = 1, threads: int | None = None) -> Iterator[torch.device]:
-    """A GPU of our own if there is any and `gpus` allows, and else the CPU."""
+def one_device(
+    gpus: int = 1, threads: int | None = None, training: bool = False
+) -> Iterator[torch.device]:
+    """A working GPU of our own if there is any and `gpus` allows, and else the CPU."""
     prepare_cpu(threads)
-    with claim_gpus(min(gpus, 1)) as claimed:
-        if claimed:
-            torch.cuda.set_device(claimed[0])
-        yield torch.device("cuda", claimed[0]) if claimed else CPU
+    broken: list[int] = []
+    while True:
+        # The job that holds the GPU may be at the other end of our pipe, and waiting for us.
+        with claim_gpus(min(gpus, 1), training or not in_pipeline(), broken) as claimed:
+            if not claimed:
+                break
+            try:
+                device = start_gpu(claimed[0])
+            except Exception as error:  # torch raises several kinds, by driver and by card
+                reason = str(error).strip().partition("\n")[0]
+                log.warning("CUDA cannot use GPU %s: %s", visible_gpus()[claimed[0]], reason)
+                broken += claimed
+                continue
+            yield device
+            return
+    if broken:
+        if training and _gpus_were_allotted():
+            raise HgsiError(
+                "this job was allotted a GPU to train on, and CUDA cannot use it. Install a "
+                "PyTorch built for this driver and card, or set gpus to 0 to train on the CPU."
+            )
+        log.warning("Using the CPU.")
+    yield CPU
+
+
+def start_gpu(index: int) -> torch.device:
+    """Run a kernel: torch also counts cards that it has no driver or no code for."""
+    device = torch.device("cuda", index)
+    torch.cuda.set_device(device)
+    torch.ones(2, device=device).sum().item()
+    return device
+
+
+def _gpus_were_allotted() -> bool:
+    """By SLURM, or by the workflow under `--resources gpu=N`."""
+    names = ("SLURM_JOB_GPUS", "SLURM_STEP_GPUS", "HGSI_GPUS_ALLOTTED")
+    return any(os.environ.get(name) for name in names)
 
 
 def prepare_cpu(threads: int | None) -> None:

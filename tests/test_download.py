@@ -7,6 +7,7 @@ from helpers import succeed
 from hgsi.genome import download
 
 NAME = "release-112/gtf/homo_sapiens/Homo_sapiens.GRCh38.112.gtf.gz"
+FUNGI = ["--release=59", "--division=fungi"]
 DATA = np.random.default_rng(0).bytes(300_000)
 
 
@@ -34,6 +35,10 @@ def test_picks_the_primary_assembly_and_the_plain_gtf(mirror, genes, tmp_path):
         (
             "plants/release-59/fasta/zea_mays/dna/Zea_mays.B73.dna.toplevel.fa.gz",
             ["genome", "--species=zea_mays", "--release=59", "--division=plants"],
+        ),
+        (
+            "fungi/release-59/gtf/fungi_ascomycota1_collection/a_b/A_b.ASM1.59.gtf.gz",
+            ["annotation", "--species=fungi_ascomycota1_collection/a_b", *FUNGI],
         ),
         (
             "grch37/release-112/gtf/homo_sapiens/Homo_sapiens.GRCh37.87.gtf.gz",
@@ -75,9 +80,14 @@ def test_a_part_that_is_already_whole(command):
 def test_refusals(mirror, command, fail):
     assert "Check the species" in fail(*command, "--species=homo_sapien")
     assert "not build T2T" in fail(*command, "--build=T2T")
-    mirror.faults += ["corrupt"] * download.ATTEMPTS
-    assert "does not match CHECKSUMS" in fail(*command)
-    assert not command[-1].exists()
+    assert "must end in .gz" in fail(*command[:-1], command[-1].with_suffix(".gtf"))
+
+
+def test_stale_checksums_cost_two_downloads(mirror, command, fail):
+    (mirror.root / NAME).write_bytes(DATA[::-1] + b"newer")
+    message = fail(*command)
+    assert "does not match CHECKSUMS" in message and "`annotation` in the config" in message
+    assert len(mirror.requests) == 3 and not list(command[-1].parent.glob("out*"))
 
 
 def test_checksums_may_have_a_path_column():

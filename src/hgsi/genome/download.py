@@ -2,8 +2,8 @@
 
 import logging
 import re
+import shutil
 import subprocess
-import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -12,9 +12,13 @@ from pathlib import Path, PurePosixPath
 from typing import TypeVar
 
 import requests
+import tenacity
 from tqdm import tqdm
 
 from hgsi.errors import HgsiError
+from hgsi.files import atomic, is_stream
+from hgsi.formats import COMPRESSIONS, FASTA, KNOWN, require_format
+from hgsi.provenance import file_sha256
 
 log = logging.getLogger(__name__)
 T = TypeVar("T")
@@ -23,6 +27,7 @@ ATTEMPTS = 6
 FIRST_WAIT_SECONDS = 1.0
 TIMEOUT_SECONDS = 60
 FOLDERS = {"genome": "fasta/{species}/dna", "annotation": "gtf/{species}"}
+SUFFIXES = {"genome": FASTA, "annotation": (".gtf",)}
 # In order of preference. `toplevel` adds haplotypes and patches where there are any.
 ENDINGS = {
     "genome": [r"\.dna\.primary_assembly\.fa\.gz$", r"\.dna\.toplevel\.fa\.gz$"],
@@ -36,7 +41,7 @@ class CorruptError(Exception):
 
 @dataclass(frozen=True)
 class Release:
-    species: str
+    species: str  # its folder, which for many fungi and protists is COLLECTION/NAME
     number: int
     build: str | None = None
     division: str = "vertebrates"
@@ -53,14 +58,18 @@ class Release:
 
 def download(release: Release, kind: str, path: Path) -> None:
     """Save the "genome" or "annotation" at `path`, which appears only once it is verified."""
+    require_format(path, *SUFFIXES[kind])
+    if path.suffix != ".gz" and path.suffix.lower() in (*KNOWN, *COMPRESSIONS):
+        raise HgsiError(f"Ensembl's files are gzipped, so the name of {path} must end in .gz")
     listing = f"{release.folder(kind)}/CHECKSUMS"
     checksums = parse_checksums(_retry(listing, partial(_get_text, listing)))
     name = _choose(list(checksums), kind, release)
     url = f"{release.folder(kind)}/{name}"
-    path.parent.mkdir(parents=True, exist_ok=True)
-    part = path.with_name(f"{path.name}.part")
-    _retry(url, partial(_get_file, url, part, checksums[name]))
-    part.replace(path)
+    with atomic(path) as scratch:
+        # Beside the output, a part outlives a failure, and the next run resumes from it.
+        part = (scratch if is_stream(path) else path).with_name(f"{path.name}.part")
+        _retry(url, partial(_get_verified, url, part, checksums[name], set()))
+        shutil.move(part, scratch)
     log.info("Downloaded and verified %s", url)
 
 
@@ -94,35 +103,59 @@ def _get_text(url: str) -> str:
         return response.text
 
 
-def _get_file(url: str, part: Path, checksum: tuple[int, int]) -> None:
+def _get_verified(url: str, part: Path, checksum: tuple[int, int], rejected: set[str]) -> None:
+    """`rejected` gathers the hashes of the downloads that did not match."""
+    _get_file(url, part, size=checksum[1] * 1024)
+    if bsd_sum(part) == checksum:
+        return
+    sha256 = file_sha256(part)
+    part.unlink()
+    if sha256 in rejected:
+        raise HgsiError(
+            f"{url} came twice with the same bytes, and does not match CHECKSUMS, which may be out "
+            "of date. Download it yourself, and set `genome` or `annotation` in the config to it."
+        )
+    rejected.add(sha256)
+    raise CorruptError("the file does not match CHECKSUMS")
+
+
+def _get_file(url: str, part: Path, size: int) -> None:
     done = part.stat().st_size if part.exists() else 0
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={done}-"} if done else {})
     with requests.get(url, headers=headers, stream=True, timeout=TIMEOUT_SECONDS) as response:
         if response.status_code != HTTPStatus.REQUESTED_RANGE_NOT_SATISFIABLE:
             response.raise_for_status()
             done *= response.status_code == HTTPStatus.PARTIAL_CONTENT
-            bar = tqdm(
-                desc=part.stem, initial=done, total=checksum[1] * 1024, unit="B", unit_scale=True
-            )
+            bar = tqdm(desc=part.stem, initial=done, total=size, unit="B", unit_scale=True)
             with bar, part.open("ab" if done else "wb") as file:
                 for block in response.iter_content(1 << 16):
                     bar.update(file.write(block))
-    if bsd_sum(part) != checksum:
-        part.unlink()
-        raise CorruptError("the file does not match CHECKSUMS")
 
 
 def _retry(url: str, action: Callable[[], T]) -> T:
-    for attempt in range(ATTEMPTS):
-        time.sleep(FIRST_WAIT_SECONDS * (2**attempt - 1))
-        try:
-            return action()
-        except (requests.RequestException, CorruptError) as error:
-            response = getattr(error, "response", None)
-            if response is not None and response.status_code == HTTPStatus.NOT_FOUND:
-                raise HgsiError(
-                    f"{url} does not exist. Check the species, release and division."
-                ) from error
-            log.warning("Attempt %d of %d failed: %s", attempt + 1, ATTEMPTS, error)
-            problem = error
-    raise HgsiError(f"could not download {url}: {problem}")
+    def report(state: tenacity.RetryCallState) -> None:
+        error = state.outcome and state.outcome.exception()
+        log.warning("Attempt %d of %d failed: %s", state.attempt_number, ATTEMPTS, error)
+
+    retrying = tenacity.Retrying(
+        retry=tenacity.retry_if_exception(_may_pass),
+        stop=tenacity.stop_after_attempt(ATTEMPTS),
+        wait=tenacity.wait_exponential(FIRST_WAIT_SECONDS),
+        before_sleep=report,
+        reraise=True,
+    )
+    try:
+        return retrying(action)
+    except (requests.RequestException, CorruptError) as error:
+        if _may_pass(error):
+            raise HgsiError(f"could not download {url}: {error}") from error
+        raise HgsiError(
+            f"{url} does not exist. Check the species, release and division. "
+            "A species in a collection is named as in fungi_ascomycota1_collection/NAME."
+        ) from error
+
+
+def _may_pass(error: BaseException) -> bool:
+    if isinstance(error, requests.HTTPError) and error.response is not None:
+        return error.response.status_code != HTTPStatus.NOT_FOUND
+    return isinstance(error, requests.RequestException | CorruptError)

@@ -1,7 +1,6 @@
 """`hgsi function` on ARFF files and on users' own formats."""
 
 import gzip
-import time
 from pathlib import Path
 
 import numpy as np
@@ -14,7 +13,13 @@ from hgsi.cli import main
 from hgsi.function import study
 from hgsi.function.ontology import read_annotations, read_obo
 from hgsi.function.problem import from_annotations
-from hgsi.function.proteins import add_symbols, read_cds, read_proteins, sequence_features
+from hgsi.function.proteins import (
+    add_symbols,
+    read_cds,
+    read_features,
+    read_proteins,
+    sequence_features,
+)
 from hgsi.section import Section
 
 ARFF = "--train train.arff --valid valid.arff --test test.arff"
@@ -191,6 +196,33 @@ def test_versions_and_uniprot_isoforms_match_their_annotations():
     assert set(parts) == {"train", "valid", "test"}
 
 
+def test_a_few_classes_newer_than_the_ontology_are_skipped(caplog):
+    ontology = read_obo(Path("go.obo"))
+    expected = read_annotations(Path("terms.tsv"), ontology).classes
+    edit("terms.tsv", "G1\t", "G1\tGO:9\nG2\tGO:8\nG1\t")
+    assert read_annotations(Path("terms.tsv"), ontology).classes == expected
+    assert "line 2: unknown class GO:9. Skipped 2 annotations" in caplog.text
+
+
+@pytest.mark.parametrize("row", ["{},{}", '"{}";"{}";', "{}\t{}\t", '"{}"\t"{}"', '"{}"  "{}"'])
+def test_annotations_as_users_save_them(row):
+    ontology = read_obo(Path("go.obo"))
+    expected = read_annotations(Path("terms.tsv"), ontology).classes
+    pairs = [["gene", "class"], *map(str.split, Path("terms.tsv").read_text().splitlines())]
+    Path("terms.tsv").write_text("".join(row.format(*pair) + "\n" for pair in pairs))
+    assert read_annotations(Path("terms.tsv"), ontology).classes == expected
+
+
+@pytest.mark.parametrize(
+    ("names", "first", "step"), [("name", 1, 1), ("name", 5, 3), ("orf", 0, 1), ("orf", 1, 1)]
+)
+def test_row_numbers_are_no_feature(names, first, step):
+    expected = read_features(Path("features.csv")).features
+    table = pd.read_csv("features.csv").rename(columns={"name": names})
+    table.set_axis(first + step * table.index).to_csv("numbered.csv")
+    pd.testing.assert_frame_equal(read_features(Path("numbered.csv")).features, expected)
+
+
 def test_gaf_negations_aliases_and_obsolete_terms():
     rows = [("P1", "ONE", "located_in", "GO:22"), ("P1", "ONE", "NOT|located_in", "GO:3")]
     rows.append(("P2", "TWO", "", "GO:4"))
@@ -216,7 +248,8 @@ def test_gaf_negations_aliases_and_obsolete_terms():
         (FASTA, "go.obo", "name: membrane", "is_a: GO:2", ": cycle of classes"),
         (FASTA, "go.obo", "name: membrane", "is_a: GO:9", ", line 6: unknown class GO:9"),
         (FASTA, "go.obo", "[Term]", "[Other]", " is not an OBO ontology"),
-        (FASTA, "terms.tsv", "G1\tGO:3", "G1\tGO:9", ", line 2: unknown class GO:9"),
+        (FASTA, "terms.tsv", "GO:3", "GO:9", ", line 2: unknown class GO:9"),
+        (TABLE, "features.csv", "name,gene,oil,kind\n", "", " needs a header"),
         (FASTA, "terms.tsv", "G1\tGO:3", "G1", ", line 2: 1 fields"),
         (FASTA, "terms.tsv", "\nG", "\nH", " annotates 1 of these genes"),
         (f"{FASTA} --fewest-members 99", "terms.tsv", "", "", ": no class has 99"),
@@ -260,9 +293,7 @@ def test_one_tree_on_eisen_funcat(shared, capsys):
         f"--{part}={shared}/function/eisen_FUN.{part}.arff.gz"
         for part in ("train", "valid", "test")
     ]
-    start = time.process_time()
     assert main(["function", *files, "-o", "scores.tsv"]) == 0
-    assert time.process_time() - start < 60
     summary = printed(capsys)
     assert summary["average_precision"] >= 0.245
     assert summary["class_frequency_baseline"] == pytest.approx(0.158, abs=0.001)

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from hgsi.errors import HgsiError
 from hgsi.files import LONGEST_LINE, Line, read_lines, write_text
+from hgsi.formats import require_format
 
 if TYPE_CHECKING:
     import polars as pl
@@ -25,7 +26,7 @@ def read_table(path: Path, required: Collection[str] = (), optional: Collection[
     """Stream a table of tabs, commas or semicolons. The named columns may be in any case."""
     lines = read_lines(path)
     for line in lines:
-        delimiter = "\t" if "\t" in line[1] else max(",;", key=line[1].count)
+        delimiter = find_delimiter(line[1]) or ","
         names = split_cells(path, line, delimiter, '"')
         # A title, or Excel's "sep=;", fills one cell at most.
         if sum(map(bool, names)) > 1:
@@ -40,6 +41,11 @@ def read_table(path: Path, required: Collection[str] = (), optional: Collection[
         found = ", ".join(name[:20] for name in names[:8])
         raise HgsiError(f"{path}, line {line[0]}: no column is named {absent[0]}. Found: {found}")
     return Table(names, split_rows(path, lines, names, delimiter, '"'))
+
+
+def find_delimiter(text: str) -> str | None:
+    delimiter = "\t" if "\t" in text else max(",;", key=text.count)
+    return delimiter if delimiter in text else None
 
 
 def split_rows(
@@ -70,4 +76,5 @@ def split_cells(path: Path, line: Line, delimiter: str, quote: str) -> list[str]
 
 
 def write_table(table: "pl.DataFrame", path: Path) -> None:
+    require_format(path, ".tsv")
     write_text(path, table.write_csv(separator="\t"))

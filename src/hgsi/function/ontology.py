@@ -11,8 +11,10 @@ from typing import NamedTuple
 from hgsi.errors import HgsiError
 from hgsi.files import Line, read_lines
 from hgsi.function.hierarchy import Hierarchy
+from hgsi.tables import find_delimiter, split_cells
 
 GAF_COLUMNS = 15
+MOST_UNKNOWN = 0.1  # of the annotations, whose file is often newer than the ontology
 
 log = logging.getLogger(__name__)
 
@@ -77,27 +79,46 @@ def _terms(path: Path) -> Iterator[tuple[int, defaultdict[str, list[Line]]]]:
 def read_annotations(path: Path, ontology: Ontology) -> Annotations:
     """The classes of each protein or gene. A GAF row counts for its identifier and its symbol."""
     annotations = defaultdict(set)
-    obsolete = 0
-    for number, line in read_lines(path, comments=("!", "#")):
-        fields = [field.strip() for field in line.split("\t" if "\t" in line else None)]
-        if len(fields) >= GAF_COLUMNS:
-            if "NOT" in fields[3].split("|"):
-                continue
-            subjects, term = fields[1:3], fields[4]
-        elif len(fields) == 2:
-            subjects, term = fields[:1], fields[1]
-        else:
-            raise HgsiError(
-                f"{path}, line {number}: {len(fields)} fields; expected a name and a class, "
-                f"or GAF's {GAF_COLUMNS} or more"
-            )
+    unknown: list[Line] = []
+    obsolete = total = 0
+    for number, subjects, term in _annotation_rows(path):
+        total += 1
         if term not in ontology.current:
-            raise HgsiError(f"{path}, line {number}: unknown class {term}")
-        if meaning := ontology.current[term]:
+            unknown.append((number, term))
+        elif meaning := ontology.current[term]:
             for subject in filter(None, subjects):
                 annotations[subject].add(meaning)
         else:
             obsolete += 1
+    if unknown:
+        number, term = unknown[0]
+        found = f"{path}, line {number}: unknown class {term}"
+        if len(unknown) > MOST_UNKNOWN * total:
+            raise HgsiError(
+                f"{found}. The ontology lacks the classes of {len(unknown):,} of {total:,} "
+                f"annotations, which is over {MOST_UNKNOWN:.0%}. Is it the right one, and as new?"
+            )
+        log.warning("%s. Skipped %d annotations to classes the ontology lacks", found, len(unknown))
     if obsolete:
         log.warning("%s: skipped %d annotations to obsolete classes", path, obsolete)
     return Annotations(path, dict(annotations))
+
+
+def _annotation_rows(path: Path) -> Iterator[tuple[int, list[str], str]]:
+    """Each row's line number, names and class, leaving out GAF's negations."""
+    for number, line in read_lines(path, comments=("!", "#")):
+        # GAF has no quoting, and its descriptions may hold a stray quote.
+        fields = [field.strip(' "') for field in line.split("\t")]
+        if len(fields) >= GAF_COLUMNS and fields[4]:
+            if "NOT" not in fields[3].split("|"):
+                yield number, fields[1:3], fields[4]
+            continue
+        fields = split_cells(path, (number, line.strip()), find_delimiter(line) or " ", '"')
+        fields = [field for field in fields if field]
+        if len(fields) == 2:
+            yield number, fields[:1], fields[1]
+        elif fields:
+            raise HgsiError(
+                f"{path}, line {number}: {len(fields)} fields; expected a name and a class, "
+                f"or GAF's {GAF_COLUMNS} or more"
+            )

@@ -73,16 +73,48 @@ def add_symbols(proteins: Proteins, annotation: Path) -> None:
 def read_features(path: Path) -> Proteins:
     """A column of mostly numbers is numeric, so a slip in it is refused."""
     cells = collect_cells(path, *read_table(path, optional=[*NAME_COLUMNS, *GENE_COLUMNS]))
+    cells = _without_row_numbers(cells)
+    _require_header(path, cells)
     names = cells.pop([*cells.filter(NAME_COLUMNS), *cells][0])
     refuse(path, names[names.duplicated()], "is listed twice")
     features: dict[object, object] = {}
     for name, column in cells.drop(columns=GENE_COLUMNS, errors="ignore").items():
+        if not name:
+            raise HgsiError(f"{path}: a column of features has no name")
         given = ~column.isin(MISSING)
         # 1,5 and 15% count here, lest they be taken silently for the names of categories.
         numbers = pd.to_numeric(column.str.replace(r"[,%\s]", "", regex=True), errors="coerce")
         numeric = 2 * numbers.count() > given.sum()
         features[name] = parse_numbers(path, column) if numeric else column.where(given).to_numpy()
     return Proteins(pd.DataFrame(features, names.tolist()), _genes(cells, names))
+
+
+def _without_row_numbers(cells: pd.DataFrame) -> pd.DataFrame:
+    """R and pandas save the rows' numbers in a first column that has no name."""
+    first = cells.columns[0]
+    if first in (*NAME_COLUMNS, *GENE_COLUMNS):
+        return cells
+    is_spare = not first and cells.columns.isin(NAME_COLUMNS).any()
+    return cells.drop(columns=first) if is_spare or _is_counting(list(cells[first])) else cells
+
+
+def _require_header(path: Path, cells: pd.DataFrame) -> None:
+    if not cells.columns[0] or cells.columns.isin([*NAME_COLUMNS, *GENE_COLUMNS]).any():
+        return
+    numbers = cells.columns[pd.to_numeric(cells.columns.to_series(), errors="coerce").notna()]
+    if len(numbers) > 2 and _is_counting(list(numbers)):  # as an embedding's columns are named
+        return
+    values = [*numbers, *(name for name, column in cells.items() if (column == name).any())]
+    if values:
+        raise HgsiError(
+            f"{path} needs a header: its first row holds {values[0]!r}, which looks like a value. "
+            "If that row is the header, call the first column id."
+        )
+
+
+def _is_counting(texts: list[str]) -> bool:
+    numbers = [str(number) for number in range(len(texts) + 1)]
+    return texts in (numbers[:-1], numbers[1:])
 
 
 def sequence_features(sequence: str) -> dict[str, float]:

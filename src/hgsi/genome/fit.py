@@ -55,10 +55,11 @@ def require_spliceosomal(ends: Counter[str], which: str) -> None:
     lowest_share = 0.25 if ends.total() < FEW_INTRONS else 0.5
     if usual >= lowest_share * ends.total():
         return
-    if ends.total() > 1:
+    # A right annotation has the odd intron too, so one or two prove little.
+    has_usual_end = any(pair.startswith("GT") or pair.endswith("AG") for pair in ends)
+    if ends.total() > (2 if has_usual_end else 1):
         raise _mismatch(f"only {ends['GT-AG']:,} of {ends.total():,} {which} are GT-AG")
-    # Right annotations have the odd intron too, so one proves nothing.
-    log.warning("The one intron that can be checked is %s, not GT-AG. Is the build right?", *ends)
+    log.warning("The only introns to check are %s, not GT-AG. Is the build right?", ", ".join(ends))
 
 
 def require_within(transcript: Transcript, contig: str, length: int) -> None:

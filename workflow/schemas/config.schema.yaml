@@ -191,6 +191,8 @@ $defs:
       truth_share: { $ref: "#/$defs/share" }
       stop_share: { $ref: "#/$defs/share" }
       frameshift_share: { $ref: "#/$defs/share" }
+      steadiness: { $ref: "#/$defs/amount" }
+      steady_share: { $ref: "#/$defs/share" }
       micro_batch: { $ref: "#/$defs/count" }
       mixed_precision: { type: boolean }
       start_from: { $ref: "#/$defs/path" }

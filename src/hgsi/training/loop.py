@@ -19,13 +19,14 @@ from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Split
 from hgsi.distillation.lessons import Lesson
 from hgsi.errors import HgsiError
+from hgsi.genome.alphabet import UNKNOWN
 from hgsi.hardware import precision
 from hgsi.inference.predictor import worker_threads
 from hgsi.models import Backbone
 from hgsi.training.batches import Batch, Row, Sampler, make_sampler, micro_batches
 from hgsi.training.checkpoint import Checkpoint
 from hgsi.training.distributed import add_across_workers, rank_and_size
-from hgsi.training.loss import summed_loss
+from hgsi.training.loss import ripple, summed_loss
 from hgsi.training.optimisers import make_optimisers, set_rate
 from hgsi.training.settings import Training
 from hgsi.training.taught import FromLessons
@@ -65,6 +66,7 @@ class Trainer:
         # A student's loss on the annotation is not what it minimises, and it hardly overfits.
         self._keeps_best = not lessons
         self._threads: ThreadPoolExecutor | None = None
+        self._shift = 0
         self.steps = math.ceil(settings.epochs * self.sampler.steps_in_epoch)
         self.interval = math.ceil(self.steps / CURVE_POINTS)
         self.validation: list[Row] = []
@@ -129,6 +131,10 @@ class Trainer:
         # Seeding each step leaves no random state to save.
         torch.manual_seed(hash((self.settings.seed, step, self.rank)) % 2**63)
         self.network.train()
+        is_steadying = step >= (1 - self.settings.steady_share) * self.steps
+        self._shift = 0
+        if self.settings.steadiness and is_steadying and self.network.period > 1:
+            self._shift = int(torch.randint(1, self.network.period, ()))
         rows = self.sampler.rows(step)
         share = rows[self.rank :: self.workers]
         # A worker left without rows must still take part in the exchange of gradients.
@@ -155,7 +161,20 @@ class Trainer:
     def _losses(self, batch: Batch) -> tuple[Tensor, Tensor]:
         with precision(self.device, self.settings.mixed_precision):
             logits = (self.parallel or self.network)(batch.bases, batch.lengths, batch.margin)
-        return summed_loss(logits, batch, self.channels)
+            moved = self._moved_logits(batch) if self._shift else None
+        sites, objective = summed_loss(logits, batch, self.channels)
+        if moved is not None:
+            objective = objective + self.settings.steadiness * ripple(
+                logits, moved, batch, self.channels
+            )
+        return sites, objective
+
+    @torch.no_grad()
+    def _moved_logits(self, batch: Batch) -> Tensor:
+        """The same bases' logits, with the network's grid moved against them."""
+        bases = nn.functional.pad(batch.bases, (self._shift, 0), value=UNKNOWN)
+        logits: Tensor = self.network(bases, batch.lengths + self._shift, batch.margin)
+        return logits[:, self._shift :]
 
     def _backward_in_turn(self, batches: list[Batch], weight: float) -> Tensor:
         total = torch.zeros((), device=self.device)

@@ -33,6 +33,8 @@ class Training:
     truth_share: float = 0.35
     stop_share: float = 0.35
     frameshift_share: float = 0.2
+    steadiness: float = 0
+    steady_share: float = 0.3
     micro_batch: int = 192_000
     mixed_precision: bool = True
     start_from: str | None = None

@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import shutil
 import signal
 import subprocess
 import sys
@@ -15,7 +16,9 @@ import pytest
 import yaml
 from helpers import EXAMPLE, ROOT, TINY, succeed, tiny_esm
 
+from hgsi import HgsiError
 from hgsi.models.model import Model
+from hgsi.workflow.config import check_config
 
 WORKFLOW = [sys.executable, "-m", "hgsi", "workflow"]
 
@@ -29,9 +32,9 @@ def workflow(folder, config, *arguments, succeeds=True, environment=None):
     return run.stdout + run.stderr
 
 
-def planned(folder, config, *arguments):
+def planned(folder, config, *arguments, **options):
     """How many jobs of each rule would run."""
-    output = workflow(folder, config, *arguments, "--dry-run", "--quiet=rules")
+    output = workflow(folder, config, *arguments, "--dry-run", "--quiet=rules", **options)
     return {rule: int(count) for rule, count in re.findall(r"(?m)^([\w-]+) +(\d+)$", output)}
 
 
@@ -146,6 +149,78 @@ def test_the_companion_targets_join_the_report(genes, junctions, tmp_path):
     assert (tmp_path / "results/report.html").read_text().count("<h2") == 2
     assert len((tmp_path / "results/motifs/structures.dbn").read_text().splitlines()) == 9
     assert "set motifs.fasta" in workflow(tmp_path, {"results": "other"}, "motifs", succeeds=False)
+
+
+def test_an_older_input_or_a_lost_step_hides_no_change(genes, tmp_path):
+    """Jobs are only marked as done, so that no model need run."""
+    calls, model = tmp_path / "calls.vcf", tmp_path / "package/hgsi/models/human.safetensors"
+    calls.write_text("old")
+    shutil.copytree(ROOT / "src/hgsi", tmp_path / "package/hgsi")
+    for folder in ("workflow", "config", "envs"):
+        shutil.copytree(ROOT / folder, tmp_path / "package/hgsi/bundled" / folder)
+    environment = os.environ | {"PYTHONPATH": str(tmp_path / "package")}
+    config = small("lstm") | {"genome": str(genes[0]), "annotation": str(genes[1])}
+    config["variants"] = {"vcfs": {"calls": "calls.vcf"}}
+    targets = ["scan", "variants", "my results/junction/unseen/table2.tsv"]
+    for line in workflow(tmp_path, config, *targets, "--summary").splitlines():
+        if line.startswith("my results/"):
+            output = tmp_path / line.split("\t")[0]
+            output.parent.mkdir(parents=True, exist_ok=True)
+            output.mkdir() if output.name == "dataset" else output.touch()
+    workflow(tmp_path, config, *targets, "--touch", "--forceall", environment=environment)
+    workflow(tmp_path, config, *targets, "--delete-temp-output", environment=environment)
+    model.touch()
+    assert planned(tmp_path, config, *targets, environment=environment) == {}
+
+    def replace(path):
+        path.write_text("new")
+        os.utime(path, (0, 0))
+
+    replace(calls)
+    # As after a job that failed with new settings, and so lost its old model.
+    (tmp_path / "my results/junction/unseen/models/lstm.safetensors").unlink()
+    config["junction"]["settings"]["lstm"]["epochs"] = 2
+    jobs = planned(tmp_path, config, *targets, environment=environment)
+    assert {"variants_part", "variants_merge", "train", "evaluate", "table2"} <= jobs.keys()
+    assert not {"scan_part", "index", "split"} & jobs.keys()
+    replace(model)
+    assert "scan_part" in planned(tmp_path, config, "scan", environment=environment)
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (b"variants:\n  vcfs: {0123: a.vcf}", "line 2: YAML reads 0123 as 83"),
+        (b"variants: {vcfs: {NO: a.vcf}}", "YAML reads NO as False"),
+        (b"variants: {vcfs: {1.10: a.vcf}}", "YAML reads 1.10 as 1.1"),
+        (b"unseen: {test: [20_2515253]}", "YAML reads 20_2515253 as 202515253"),
+        (b"variants:\n  vcfs:\n    7: a.vcf\n    '7': b.vcf", "line 4: 7 is given twice"),
+        ("note: M\xfcller".encode("cp1252"), "is not UTF-8"),
+    ],
+)
+def test_a_config_that_yaml_would_change_is_refused(tmp_path, text, message):
+    (tmp_path / "c.yaml").write_bytes(text)
+    with pytest.raises(HgsiError, match=message):
+        check_config(tmp_path / "c.yaml")
+
+
+def test_both_ways_to_start_check_the_config(tmp_path):
+    (tmp_path / "c.yaml").write_text("seed: 1\nseed: 2\n")
+    snakemake = [sys.executable, "-m", "snakemake", "-s", ROOT / "workflow/Snakefile"]
+    for command in (WORKFLOW, snakemake):
+        run = subprocess.run(
+            [*command, "-n", "--configfile=c.yaml"], cwd=tmp_path, capture_output=True, text=True
+        )
+        assert run.returncode and "seed is given twice" in run.stdout + run.stderr
+
+
+def test_names_in_quotes_and_aliases_pass(tmp_path):
+    text = "results: &r 'x'\nnote: *r\nvariants: {vcfs: {'0123': a.vcf, 7: a.vcf}}\n"
+    (tmp_path / "c.yaml").write_text(text)
+    (tmp_path / "a.vcf").touch()
+    command = [*WORKFLOW, "variants", "-n", "--example", "--configfile=c.yaml"]
+    run = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True, check=True)
+    assert "x/variants/0123.vcf.gz" in run.stdout and "x/variants/7.vcf.gz" in run.stdout
 
 
 def test_small_files_get_fewer_jobs(tmp_path):

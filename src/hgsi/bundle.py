@@ -4,3 +4,4 @@ from pathlib import Path
 
 _PACKAGE = Path(__file__).parent
 ROOT = _PACKAGE / "bundled" if (_PACKAGE / "bundled").is_dir() else _PACKAGE.parent.parent
+SHIPPED_MODEL = _PACKAGE / "models/human.safetensors"

@@ -6,6 +6,8 @@ import sys
 
 from snakemake.settings.types import DeploymentMethod
 
+from hgsi.bundle import SHIPPED_MODEL
+
 RESULTS = Path(config["results"])
 ENVIRONMENT = str(ROOT / "envs/hgsi.yaml")
 
@@ -16,13 +18,29 @@ else:
     HGSI = f"{shlex.quote(sys.executable)} -m hgsi"
 # The mirror is no parameter: changing it changes no file, and must not start everything again.
 MIRROR = shlex.quote(config["ensembl"]["mirror"] or "")
-shell.prefix('set -euo pipefail; hgsi() {{ HGSI_MIRROR={MIRROR} {HGSI} "$@"; }}; ')
+VARIABLES = f"HGSI_MIRROR={MIRROR}"
+# Given `--resources gpu=N`, training must not take to the CPU because CUDA cannot start.
+if "gpu" in workflow.resource_settings.resources.keys():
+    VARIABLES += " HGSI_GPUS_ALLOTTED=1"
+shell.prefix('set -euo pipefail; hgsi() {{ {VARIABLES} {HGSI} "$@"; }}; ')
 
 # Snakemake cannot see changes to the package. Raise a stage's number when its output changes.
-VERSIONS = {"pairs": 1, "dataset": 1, "split": 1, "train": 1, "evaluate": 1, "report": 1}
+VERSIONS = {
+    "pairs": 1,
+    "dataset": 1,
+    "split": 2,
+    "train": 2,
+    "evaluate": 2,
+    "report": 1,
+    "scan": 1,
+    "variants": 1,
+    "function": 1,
+    "motifs": 1,
+}
 
 ENSEMBL = config["ensembl"]
 RELEASE = ".".join(str(ENSEMBL[key]) for key in ("species", "build", "release") if ENSEMBL[key])
+RELEASE = RELEASE.rpartition("/")[2]  # without the collection that a species may be in
 EXAMPLE = ROOT / "resources/example"
 if config["example"]:
     GENOME, ANNOTATION = EXAMPLE / "genome.fa.gz", EXAMPLE / "annotation.gtf.gz"
@@ -113,8 +131,12 @@ def starting_weights(wildcards):
 
 
 def model_files(names):
-    """Those of the models that are files, which a rule must wait for."""
-    return [name for name in names if name not in (None, "human", "spliceai")]
+    """The models' files and folders. Installing gives the shipped one a date that means nothing."""
+    return [
+        ancient(SHIPPED_MODEL) if name == "human" else name
+        for name in names
+        if name not in (None, "spliceai")
+    ]
 
 
 def scored_parts(wildcards):
@@ -139,13 +161,15 @@ def run_metrics(wildcards):
 
 
 def every_step(runs):
-    """A job that fails or is stopped loses its old output, and what was made from that would then
-    pass for current. Snakemake remakes such a file only if a target names it."""
+    """Snakemake makes a lost file again only if a target names it, or another job needs it."""
     for run in runs:
         task, split = run.split("/")
         folder = RESULTS / run
         yield from [RESULTS / task / "dataset", folder / "split.json", folder / "section.json"]
-        yield from [PAIRS] if task == "junction" else []
+        if task == "junction":
+            yield PAIRS
+        elif LESSONS:
+            yield from [*LESSONS, RESULTS / "site/between"]
         yield folder / "metrics/lookup.json"
         for backbone in backbones(task, split):
             yield folder / f"models/{backbone}.safetensors"

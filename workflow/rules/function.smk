@@ -35,6 +35,7 @@ rule predict_function:
         trees=FUNCTION["trees"],
         fewest_members=FUNCTION["fewest_members"],
         seed=FUNCTION["seed"],
+        version=VERSIONS["function"],
     shell:
         "hgsi function --{params.kind} {input.source:q} --ontology {input.ontology:q} "
         "--annotations {input.annotations:q} --trees {params.trees} --seed {params.seed} "

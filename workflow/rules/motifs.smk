@@ -29,6 +29,7 @@ rule find_motifs:
         runtime=60,
     params:
         options=options({key: value for key, value in MOTIFS.items() if key != "fasta"}),
+        version=VERSIONS["motifs"],
     shell:
         "hgsi motifs {input.fasta:q} {params.options:q} -o {output.structures:q}"
         " --section {output.section:q} 2> {log:q}"

@@ -45,6 +45,7 @@ rule scan_part:
     params:
         models=[f"--model={model}" for model in SCAN["models"]],
         threshold=SCAN["threshold"],
+        version=VERSIONS["scan"],
     shell:
         "hgsi predict {input.genome:q} {params.models:q} --threshold {params.threshold}"
         " --part {wildcards.part}/{wildcards.parts} --gpus {resources.gpu} --threads {threads}"
@@ -68,7 +69,5 @@ rule scan_merge:
     resources:
         mem_mb=memory(500),
         runtime=15,
-    params:
-        settings=SCAN,  # the parts are temporary, so a change must show here
     shell:
         "hgsi concatenate {input:q} -o {output:q} 2> {log:q}"

@@ -29,7 +29,8 @@ def describe_results(paths: list[Path], folder: Path) -> None:
     task, split = results[0]["task"], results[0]["split"]
     published = TABLE_2 if task == "junction" else {}
     name = "table2" if published else "table"
-    notes = _notes(task, split)
+    genes, cautions = _exposure(results)
+    notes = [*cautions, *_notes(task, split)]
     shown = _shown(results, published)
     write_table(_numbers(results, published), folder / f"{name}.tsv")
     write_table(shown, folder / "shown.tsv")
@@ -47,9 +48,7 @@ def describe_results(paths: list[Path], folder: Path) -> None:
             Exhibit("training_curves.png", "Loss per base: training (solid), validation (dashed)."),
             Exhibit("models.tsv", "The models, as they were trained."),
         ]
-    Section(f"{TASKS[task]}: {SPLITS[split['method']]}", notes, exhibits).save(
-        folder / "section.json"
-    )
+    Section(f"{TASKS[task]}: {genes}", notes, exhibits).save(folder / "section.json")
 
 
 def markdown(table: pl.DataFrame) -> str:
@@ -75,6 +74,26 @@ def latex(table: pl.DataFrame, caption: str) -> str:
         r"\end{table}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _exposure(results: list[Result]) -> tuple[str, list[str]]:
+    """What to call the test genes, and a note for each model that may have learnt from them."""
+    method = results[0]["split"]["method"]
+    if method == "paper":  # which never claims to be unseen
+        return SPLITS[method], []
+    seen, unknown = [], []
+    for result in results:
+        name, exposure = result["method"], result.get("exposure")
+        if exposure and exposure["seen"]:
+            seen.append(
+                f"{name} had learnt from {exposure['seen']:,} of the {exposure['tested']:,} "
+                "test genes."
+            )
+        if exposure and not exposure["known"]:
+            unknown.append(f"The file of {name} does not record all that it learnt from.")
+    if seen:
+        return "genes that a model has seen", seen + unknown
+    return "genes that a model may have seen" if unknown else SPLITS[method], unknown
 
 
 def _notes(task: str, split: dict[str, Any]) -> list[str]:

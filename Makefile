@@ -2,8 +2,9 @@ PYTHON ?= python3
 CORES ?= 2
 BIN := .venv/bin
 INSTALLED := .venv/.installed
+HUMAN := resources/human-model
 
-.PHONY: demo test lint fuzz test-cluster benchmark install
+.PHONY: demo test lint fuzz test-cluster benchmark human-model install
 
 demo: $(INSTALLED)  ## the whole workflow, on the embedded example
 	$(BIN)/hgsi workflow --example --cores $(CORES)
@@ -31,6 +32,14 @@ test-cluster: $(INSTALLED)  ## needs root, and Debian's slurm-wlm, munge and ipr
 benchmark: $(INSTALLED)  ## GENOME and ANNOTATION default to the example
 	$(BIN)/python scripts/benchmark_models.py $(GENOME) $(ANNOTATION)
 	$(BIN)/python scripts/benchmark_scale.py
+
+human-model: $(INSTALLED) $(HUMAN)/introns.fa  ## the shipped model; docs/model-card.md lists what $(HUMAN) must hold
+	$(BIN)/hgsi workflow results/human-model/site/unseen/table.tsv --cores $(CORES) \
+	  --configfile config/human-model.yaml
+	cp results/human-model/site/unseen/models/horizon.safetensors src/hgsi/models/human.safetensors
+
+$(HUMAN)/introns.fa: $(HUMAN)/introns.tsv.gz | $(INSTALLED)
+	$(BIN)/python scripts/chain_introns.py $< $@ $(HUMAN)/introns.gtf
 
 $(INSTALLED): pyproject.toml envs/constraints.txt
 	$(PYTHON) -m venv .venv

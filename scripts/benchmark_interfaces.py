@@ -46,9 +46,10 @@ COMMANDS = {
     "`report`": "report statistics/section.json table/section.json -o report.html",
     "`predict`": "predict piece.fa -o sites.bed",
     "`predict --bigwig --spsc`": "predict piece.fa -o sites.bed --bigwig track --spsc spsc.tsv",
-    "`concatenate`": "concatenate sites.bed sites.bed -o twice.bed",
-    "`variants --saturate`": "variants --saturate {exon} -R genome.fa -A {annotation} -O all.vcf",
-    "`merge-variants`": "merge-variants all.vcf all.vcf -o twice.vcf.gz",
+    "`concatenate`": "concatenate sites.bed -o joined.bed",
+    "`variants --saturate`": "variants --saturate {exon} -R genome.fa -A {annotation} -O all.vcf"
+    " --part 1/1",
+    "`merge-variants`": "merge-variants all.vcf -o merged.vcf.gz",
     "`explain`": "explain {site} -R genome.fa -A {annotation} -o explained.png",
     "`function`": "function --cds pairs.tsv --ontology x.obo --annotations x.tsv -o scores.tsv",
     "`motifs`": "motifs genome.fa --sites windows.bed -o motifs.dbn",

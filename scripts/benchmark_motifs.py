@@ -15,6 +15,9 @@ from hgsi.motifs.learning import ANCESTOR
 from hgsi.motifs.structure import Pair, cross, f1_score
 from hgsi.motifs.weights import SHIPPED, load_weights
 
+RANDOM_SETS = 20
+TIMED = [(8, 200), (50, 120), (12, 500)]  # sequences, and bases in each
+
 
 def knotted(pairs: set[Pair]) -> bool:
     return any(cross(*two) for two in combinations(pairs, 2))
@@ -45,7 +48,7 @@ def score(plain: Sample, flanked: Sample, decoyed: Sample, path: Path) -> dict[s
 
 def chance_motifs(path: Path, seed: int) -> float:
     """The mean number of motifs among eight unrelated sequences of 120 random bases."""
-    sets = np.random.default_rng(seed).integers(4, size=(20, 8, 120), dtype=np.uint8)
+    sets = np.random.default_rng(seed).integers(4, size=(RANDOM_SETS, 8, 120), dtype=np.uint8)
     return float(np.mean([len(discover(list(each), load_weights(path))) for each in sets]))
 
 
@@ -70,7 +73,7 @@ def main(families: Path, weights: Path, seed: int) -> None:
     print(table.round(3).to_string())
     print(f"Motifs among random sequences: {chance_motifs(weights, seed):.2f} a set")
 
-    for count, length in [(8, 200), (50, 120), (12, 500)]:
+    for count, length in TIMED:
         molecules = list(random.integers(4, size=(count, length), dtype=np.uint8))
         # Each is an ancestor with a fifth of its bases drawn again.
         molecules = [np.where(random.random(length) < 0.2, own, molecules[0]) for own in molecules]

@@ -7,11 +7,12 @@ import argparse
 from collections import defaultdict
 from pathlib import Path
 
-from pyfaidx import Fasta
 from xopen import xopen
 
-from hgsi.files import read_text
+from hgsi.files import read_lines
+from hgsi.genome.alphabet import decode
 from hgsi.genome.annotation import read_annotation
+from hgsi.genome.reference import Reference
 from hgsi.genome.transcript import group_by_gene
 
 PIECES = {"20": 12, "X": 6}
@@ -25,7 +26,8 @@ def richest_pieces(genes: list[tuple[Span, int]], count: int) -> list[Span]:
     """Greedily take the stretches whose whole genes have the most coding exons."""
     scored = []
     for (first, _), _ in genes:
-        start, end = first - MARGIN, first - MARGIN + LENGTH
+        start = max(first - MARGIN, 0)
+        end = start + LENGTH
         exons = sum(n for (left, right), n in genes if first <= left and right <= end - MARGIN)
         scored.append((-exons, start, end))
     chosen: list[Span] = []
@@ -47,18 +49,18 @@ def main() -> None:
         span = min(each.start for each in isoforms), max(each.end for each in isoforms)
         spans[isoforms[0].chrom, isoforms[0].gene] = span
         genes[isoforms[0].chrom].append((span, max(len(each.cds) for each in isoforms)))
-    rows = [line.split("\t") for line in read_text(arguments.annotation).splitlines()]
+    rows = [line.split("\t") for _, line in read_lines(arguments.annotation)]
     rows = [row for row in rows if row[0] in PIECES]
 
-    genome = Fasta(str(arguments.genome))
     with (
+        Reference(arguments.genome) as genome,
         xopen(arguments.folder / "genome.fa.gz", "w", compresslevel=9, threads=0) as fasta,
         xopen(arguments.folder / "annotation.gtf.gz", "w", compresslevel=9, threads=0) as gtf,
     ):
         for chrom, count in PIECES.items():
             for start, end in richest_pieces(genes[chrom], count):
                 name = f"{chrom}_{start + 1}"
-                letters = str(genome[chrom][start:end])
+                letters = decode(genome.fetch(chrom, start, end))
                 fasta.write(f">{name} GRCh37 {chrom}:{start + 1}-{end}\n")
                 fasta.writelines(letters[at : at + 1000] + "\n" for at in range(0, LENGTH, 1000))
                 for contig, source, kind, first, last, *rest in rows:

@@ -185,6 +185,7 @@ def test_a_row_for_each_transcript(genes, tmp_path, header, row, names_genes):
     [
         "#NAME\tCHROM\tSTRAND\tTX_START\tTX_END\tEXON_START\tEXON_END\nA\t1\t-\t2\t90\t5,40,\t9,50,\n",
         "#NAME\tCHROM\tSTRAND\tEXON_START\tEXON_END\tTX_START\tTX_END\nA\t1\t-\t5,40\t9,50\t2\t90\n",
+        '"chrom"\t"#name"\tstrand\ttx_start\ttx_end\texon_start\texon_end\n1\tA\t-\t2\t90\t5,40\t9,50',
         'A\t1\t-\t2\t90\t"5,40,"\t"9,50,"\t\n',
     ],
 )

@@ -82,6 +82,8 @@ PARSERS = {
         b"1\t.\tCDS\t1\t9\t.\t-\t0\tParent=t,u\n##FASTA\n>1\nACGT\n",
     ),
     "spliceai table": (transcripts, b"#NAME\tCHROM\nA\t1\t+\t0\t9\t0,5,\t3,9,\n"),
+    "genepred": (transcripts, b"7\tA\t1\t-\t0\t9\t1\t7\t2\t0,5,\t3,9,\t0\tG\tcmpl\tcmpl\t2,0,\n"),
+    "bed12": (transcripts, b"1\t0\t9\tA\t0\t+\t1\t7\t0\t2\t3,4,\t0,5,\n"),
     "bed": (read_bed, b"track name=x\nbrowser\thide all\n1\t0\t9\ta\t0\t+\n2 3 4\n"),
     "pairs": (
         lambda path: [pair.example() for pair in read_pairs(path)],

@@ -14,8 +14,7 @@ KNOWN = {
     *(".vcf", ".bcf", ".bed", ".bw", ".bigwig", ".wig", ".bedgraph", ".sam", ".bam", ".cram"),
     *(".gtf", ".gff", ".gff3", ".fastq", ".fq", ".2bit", ".sto", ".stk"),
     *(".tsv", ".csv", ".xls", ".xlsx", ".parquet", ".arrow", ".json", ".yaml", ".yml"),
-    *(".html", ".htm", ".jpg", ".jpeg", ".tif", ".tiff", ".eps", ".gif", ".webp"),
-    *(".zip", ".safetensors", ".h5", ".pt", ".pth", ".onnx"),
+    *(".html", ".htm", ".zip", ".safetensors", ".h5", ".pt", ".pth", ".onnx"),
 }
 # These are binary, and their readers would not look inside a compressed file.
 NEVER_COMPRESSED = {*FIGURE, ".bcf", ".bw", ".safetensors"}
@@ -31,7 +30,9 @@ def format_suffix(path: Path) -> str:
 def require_format(path: Path, *suffixes: str) -> None:
     """Refuse an output whose name promises another format than those of `suffixes`."""
     suffix = format_suffix(path)
-    if suffix in KNOWN and suffix not in suffixes:
+    # A figure takes its format from its name, so there any ending is a request.
+    is_promise = suffix in KNOWN or (suffix and suffixes == FIGURE)
+    if is_promise and suffix not in suffixes:
         raise HgsiError(
             f"{path} would not be {suffix}: its name must end in {' or '.join(suffixes)}"
         )

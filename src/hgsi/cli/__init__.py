@@ -1,6 +1,7 @@
 """The command line. Commands import the library only when they run, so help is instant."""
 
 import importlib
+import io
 import logging
 import os
 import pkgutil
@@ -49,4 +50,6 @@ def run() -> None:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     # Threads that spin while they wait starve other jobs on the same cores.
     os.environ.setdefault("GOMP_SPINCOUNT", "10000")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # as in files, whatever the locale
     sys.exit(main())

@@ -26,10 +26,9 @@ def is_remark(line: bytes) -> bool:
 
 def find_parser(head: list[bytes]) -> Parser | None:
     """The parser for a file that opens with these remarks and this row, if it is one of ours."""
-    for line in head[:-1]:
-        names = _cells(line.removeprefix(b"#").upper())
-        if set(TABLE_COLUMNS) <= set(names):
-            return partial(_table_row, [names.index(name) for name in TABLE_COLUMNS])
+    for line in head:
+        if columns := _table_columns(line):
+            return partial(_table_row, columns)
     cells = _cells(head[-1])
     if len(cells) >= 12 and all(cells[column].isdecimal() for column in (1, 2, 9)):
         return _bed_row
@@ -45,16 +44,19 @@ def find_parser(head: list[bytes]) -> Parser | None:
 def read_rows(path: Path, lines: Iterable[bytes], parse: Parser) -> list[Transcript]:
     transcripts = []
     for number, line in enumerate(lines, 1):
-        if is_remark(line):
+        if is_remark(line) or (not transcripts and _table_columns(line)):
             continue
         try:
-            transcripts.append(parse(_cells(line)))
+            transcript = parse(_cells(line))
+            if not transcript.id or not transcript.chrom:
+                raise RowError("the name or the contig is empty")
+            transcripts.append(transcript)
         except RowError as error:
             raise HgsiError(f"{path}, line {number}: {error}") from None
         except (ValueError, IndexError):
             raise HgsiError(
                 f"{path}, line {number}: expected name, contig, strand, start, end, "
-                "and as many exon starts as exon ends"
+                "and as many exon starts as exon ends, between tabs and in plain digits"
             ) from None
     if not transcripts:
         raise HgsiError(f"{path} lists no transcripts")
@@ -63,6 +65,14 @@ def read_rows(path: Path, lines: Iterable[bytes], parse: Parser) -> list[Transcr
 
 def _cells(line: bytes) -> list[str]:
     return [cell.strip('" ') for cell in line.decode(errors="replace").rstrip().split("\t")]
+
+
+def _table_columns(line: bytes) -> list[int] | None:
+    """Where each of the table's columns is, if this line is its header."""
+    names = [name.removeprefix("#") for name in _cells(line.upper())]
+    if not set(TABLE_COLUMNS) <= set(names):
+        return None
+    return [names.index(name) for name in TABLE_COLUMNS]
 
 
 def _table_row(columns: Sequence[int], cells: list[str]) -> Transcript:

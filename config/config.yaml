@@ -1,7 +1,7 @@
 # Every setting and its default. A file given with --configfile needs only what it changes.
 
 ensembl:
-  species: homo_sapiens
+  species: homo_sapiens # or COLLECTION/NAME, as for many fungi and protists
   release: 112
   build: null # the release's own assembly; GRCh37 picks Ensembl's GRCh37 branch
   division: vertebrates # or plants, fungi, metazoa, protists, which number their own releases
@@ -9,7 +9,7 @@ ensembl:
 
 # Local files that stand in for the download.
 genome: null # FASTA
-annotation: null # GTF or GFF3
+annotation: null # GTF, GFF3, genePred or BED12
 pairs: null # a ready table (TSV, CSV or Arrow); without `genome`, the site task is skipped
 example: false # use the embedded pieces of chromosomes 20 and X
 

@@ -12,11 +12,12 @@ from Bio.Seq import reverse_complement
 from helpers import random_dna, random_network, read_sequences, succeed
 
 import hgsi
+from hgsi.bundle import SHIPPED_MODEL
 from hgsi.genome import faidx, fasta, reference
 from hgsi.genome.annotation import read_annotation
 from hgsi.inference import predictor
 from hgsi.models import BACKBONES
-from hgsi.models.model import SHIPPED, Model
+from hgsi.models.model import Model
 
 COLUMNS = ["chrom", "start", "end", "name", "score", "strand", "probability"]
 
@@ -49,7 +50,7 @@ def genome(sequences, tmp_path):
 
 
 def test_the_shipped_model_finds_annotated_sites(genes):
-    assert SHIPPED.stat().st_size < 5e6
+    assert SHIPPED_MODEL.stat().st_size < 5e6
     annotated = {
         (each.chrom, site, name, each.strand)
         for each in read_annotation(genes[1])

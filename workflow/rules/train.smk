@@ -22,6 +22,7 @@ rule train:
         mem_mb=memory(16000),
         runtime=2880,
         gpu=gpus,
+        nodes=1,  # torchrun's workers must share a machine
     params:
         settings=training_options,
         lessons=lambda wildcards, input: [f"--lesson={lesson}" for lesson in input.lessons],

@@ -7,7 +7,7 @@ properties:
     type: object
     additionalProperties: false
     properties:
-      species: { type: string, pattern: "^[a-z0-9_]+$" }
+      species: { type: string, pattern: "^([a-z0-9_]+_collection/)?[a-z0-9_]+$" }
       release: { $ref: "#/$defs/count" }
       build: { type: [string, "null"], pattern: "^[\\w.-]+$" }
       division: { enum: [vertebrates, plants, fungi, metazoa, protists] }

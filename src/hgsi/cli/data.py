@@ -7,8 +7,10 @@ import click
 from hgsi.cli.options import (
     INPUT,
     INPUT_FOLDER,
+    JSON_OUTPUT,
     OUTPUT,
     OUTPUT_FOLDER,
+    TABLE_OUTPUT,
     Command,
     seed_option,
 )
@@ -54,8 +56,8 @@ def index(genome: Path, output: Path) -> None:
 @click.command(cls=Command)
 @click.argument("genome", type=INPUT)
 @click.argument("annotation", type=INPUT)
-@click.option("-o", "--output", type=OUTPUT, default="-", help="The table to write.")
-@click.option("--summary", type=OUTPUT, help="Also write the counts, as JSON.")
+@click.option("-o", "--output", type=TABLE_OUTPUT, default="-", help="The table to write.")
+@click.option("--summary", type=JSON_OUTPUT, help="Also write the counts, as JSON.")
 @click.option("--keep-incomplete", is_flag=True, help="Keep a CDS whatever its codons.")
 def pairs(
     genome: Path, annotation: Path, output: Path, summary: Path | None, keep_incomplete: bool
@@ -122,7 +124,7 @@ def genes(
 
 @click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
-@click.option("-o", "--output", type=OUTPUT, required=True, help="The JSON file to write.")
+@click.option("-o", "--output", type=JSON_OUTPUT, required=True, help="The JSON file to write.")
 @click.option("--method", type=click.Choice(["unseen", "paper"]), default="unseen")
 @click.option("--test", metavar="CHROMOSOMES", default="", help="Such as 3,5,7; else drawn.")
 @click.option("--valid", metavar="CHROMOSOMES", default="", help="The same, for validation.")

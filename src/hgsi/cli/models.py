@@ -8,9 +8,11 @@ from hgsi.cli.options import (
     INPUT,
     INPUT_FOLDER,
     INPUT_OR_STDIN,
+    JSON_OUTPUT,
     OUTPUT,
     OUTPUT_FOLDER,
     Command,
+    Output,
     gpus_option,
     models_option,
     part_option,
@@ -18,11 +20,13 @@ from hgsi.cli.options import (
     threads_option,
 )
 
+TENSORS = Output(".safetensors", has_neighbours=True)
+
 
 @click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.argument("split_file", metavar="SPLIT", type=INPUT)
-@click.option("-o", "--output", type=OUTPUT, required=True, help="The lesson to write.")
+@click.option("-o", "--output", type=TENSORS, required=True, help="The lesson to write.")
 @click.option(
     "--teacher",
     "teachers",
@@ -83,7 +87,7 @@ def lesson(
 @click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.argument("split_file", metavar="SPLIT", type=INPUT)
-@click.option("-o", "--output", type=OUTPUT, required=True, help="The .safetensors file to write.")
+@click.option("-o", "--output", type=TENSORS, required=True, help="The .safetensors file to write.")
 @click.option(
     "--backbone", default="horizon", help="horizon, fcn, tcn, gru, lstm, transformer or spliceai."
 )
@@ -142,7 +146,7 @@ def train(
 @click.command(cls=Command)
 @click.argument("folder", metavar="DATASET", type=INPUT_FOLDER)
 @click.argument("split_file", metavar="[SPLIT]", type=INPUT, required=False)
-@click.option("-o", "--output", type=OUTPUT, required=True, help="The JSON file to write.")
+@click.option("-o", "--output", type=JSON_OUTPUT, required=True, help="The JSON file to write.")
 @click.option("--model", default="human", help='As for predict, or "lookup" for the baseline.')
 @seed_option
 @gpus_option

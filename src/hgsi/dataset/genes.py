@@ -81,6 +81,8 @@ def _genes(
             first = isoforms[0]
             start = min(isoform.start for isoform in isoforms)
             end = max(isoform.end for isoform in isoforms)
+            if (encode(letters[start:end]) == UNKNOWN).all():
+                continue
             labelled = sites | {first.strand: _sites(isoforms)} if own_sites else sites
             regions = _regions(isoforms, start - FLANK, end + FLANK)
             place = Place(first.chrom, start, end, first.strand)

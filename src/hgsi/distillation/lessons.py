@@ -43,10 +43,7 @@ class Lesson:
         description = {"format": FORMAT_VERSION, "kind": self.kind, "about": self.about}
         arrays = {"bases": self.bases, "labels": self.labels, "codes": self.codes}
         with atomic(path) as scratch:
-            try:
-                save_file(arrays, scratch, {"hgsi-lesson": json.dumps(description)})
-            except SafetensorError as error:
-                raise HgsiError(f"cannot write {path}: {error}") from error
+            save_file(arrays, scratch, {"hgsi-lesson": json.dumps(description)})
             scratch.chmod(0o644)
 
     @classmethod

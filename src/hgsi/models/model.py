@@ -13,6 +13,7 @@ from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
+from hgsi.bundle import SHIPPED_MODEL
 from hgsi.dataset.example import CHANNELS
 from hgsi.errors import HgsiError
 from hgsi.files import atomic
@@ -20,7 +21,6 @@ from hgsi.models import Backbone, build
 
 FORMAT_VERSION = 2
 SEEN = "hgsi.seen"  # the one tensor that is no weight
-SHIPPED = Path(__file__).with_name("human.safetensors")
 
 
 @dataclass
@@ -80,10 +80,7 @@ class Model:
         }
         tensors[SEEN] = torch.from_numpy(self.seen)
         with atomic(path) as scratch:
-            try:
-                save_file(tensors, scratch, {"hgsi": json.dumps(description)})
-            except SafetensorError as error:
-                raise HgsiError(f"cannot write {path}: {error}") from error
+            save_file(tensors, scratch, {"hgsi": json.dumps(description)})
             scratch.chmod(0o644)
 
     @classmethod
@@ -117,4 +114,4 @@ class Model:
 
 def find_model(name: str | Path) -> Path:
     """A model's file. The name "human" means the one that comes with hgsi."""
-    return SHIPPED if name == "human" else Path(name)
+    return SHIPPED_MODEL if name == "human" else Path(name)

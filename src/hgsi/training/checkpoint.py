@@ -42,11 +42,6 @@ class Checkpoint:
     def save(self, state: dict[str, Any]) -> None:
         began = time.monotonic()
         with atomic(self.path) as scratch, scratch.open("wb") as file:
-            try:
-                torch.save(state | {"fingerprint": self._fingerprint}, file)
-            except RuntimeError as error:
-                raise HgsiError(
-                    f"cannot write {self.path}: {error.__context__ or error}"
-                ) from error
+            torch.save(state | {"fingerprint": self._fingerprint}, file)
         now = time.monotonic()
         self._due = now + max(self._seconds, (now - began) / LARGEST_TIME_SHARE)

@@ -27,7 +27,7 @@ def training_device(
             _launch(arguments, claimed)
         yield None
     else:
-        with one_device(gpus, threads) as device:
+        with one_device(gpus, threads, training=True) as device:
             yield device
 
 

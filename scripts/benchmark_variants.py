@@ -1,6 +1,7 @@
 """Time `hgsi variants` beside the `spliceai` command, and measure its memory, as Markdown."""
 
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -24,6 +25,7 @@ INDEL_SHARE = 0.1
 EXON_FLANK = 50
 IN_EACH_GENE = 4  # of an exome-like VCF, which has a few variants in each of many genes
 SCORED_SHARE = 0.0005  # of the long VCF
+SCORES = re.compile(rb"(?:SpliceAI|HGSI)=([^;]+)")
 
 Variant = tuple[str, int, str, str]
 
@@ -116,7 +118,8 @@ class Bench:
         if done.returncode:
             raise click.ClickException(f"{command[0]} failed:\n{done.stderr}")
         with read_vcf(output) as vcf:
-            pairs = sum(record[INFO].count(b"|") // 9 for record in vcf.records)
+            found = (SCORES.search(record[INFO]) for record in vcf.records)
+            pairs = sum(match[1].count(b",") + 1 for match in found if match)
         return Run(pairs, seconds, int(usage.read_text()) * 1024 / 1e6)
 
 

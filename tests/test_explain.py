@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from helpers import random_dna, read_table
 from variants_support import (
@@ -37,7 +39,7 @@ def drivers(rows):
 def test_mutagenesis_finds_the_motif(tmp_path, monkeypatch, capsys, subject, summary, expected):
     use_toy_model(monkeypatch)
     figure, rows = explain(three_exons(tmp_path), subject)
-    assert f"in ONE: {summary}" in capsys.readouterr().err
+    assert summary in capsys.readouterr().err
     assert summary in figure
     assert len(rows) == 17
     assert drivers(rows) == expected
@@ -49,7 +51,7 @@ def test_the_minus_strand_reads_five_prime_to_three(tmp_path, monkeypatch, capsy
     bases = planted(300, {101: reverse_complement("CAGTACCAGT")})
     genes = [("PLUS", "1", "+", [(1, 300)]), ("MINUS", "1", "-", [(1, 300)])]
     _, rows = explain(World(tmp_path, {"1": bases}, genes), "1:103:TGG:T")
-    assert "in MINUS: donor at 109, gain 1.00" in capsys.readouterr().err
+    assert re.match(r"MINUS (.*\n)+Site: donor at 109, gain 1.00", capsys.readouterr().err)
     assert drivers(rows) == (1, DONOR)
     assert [float(rows[8 + 3][letter]) for letter in "acgt"] == [1, 0, 0.6, 0]
 
@@ -59,7 +61,7 @@ def test_the_shipped_model_mutates_the_site_that_it_reported(tmp_path, capsys):
     world = World(tmp_path, {"1": left + right}, [("ONE", "1", "+", [(1, 3000)])])
     _, rows = explain(world, f"1:{len(left) - 3}:C:C{'T' * 7}")
     summary, (site,) = capsys.readouterr().err, [row for row in rows if row["offset"] == "0"]
-    haplotype = "ALT" if "gain" in summary else "REF"
+    haplotype = "ALT" if ", gain" in summary else "REF"
     reported = float(summary.split(f"{haplotype} ")[1][:4])
     assert float(site[site["base"].lower()]) == pytest.approx(reported, abs=0.0051)
 
@@ -67,9 +69,9 @@ def test_the_shipped_model_mutates_the_site_that_it_reported(tmp_path, capsys):
 @pytest.mark.parametrize(
     ("arguments", "message"),
     [
-        (["rs123"], "expected CONTIG:POS"),
+        (["rs123"], "expected a name such as"),
         (["2:5"], "no contig 2"),
-        (["1:201:C:A"], "ref_mismatch"),
+        (["1:201:C:A"], "ref_mismatch. the genome has G there, not C"),
         (["1:50"], "in no gene"),
         (["1:201", "--gene=TWO"], "in ONE, not TWO"),
     ],

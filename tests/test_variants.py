@@ -14,6 +14,7 @@ from variants_support import (
     reverse_complement,
     three_exons,
     use_toy_model,
+    write_gtf,
 )
 
 from hgsi.cli import main
@@ -39,7 +40,7 @@ def one_gene(folder, pieces, strand="+"):
 
 
 def test_the_ten_fields(world):
-    (row,) = world.score((203, "A", "G"))
+    (row,) = world.score((203, "A", "G"), options=["--no-events"])
     assert row.fields[7] == "HGSI=G|ONE|0.00|0.00|0.00|0.40|0|0|0|-3;HGSI_MAX=0.40"
 
 
@@ -49,13 +50,27 @@ def test_spelling_does_not_change_the_score(world):
 
 
 def test_a_site_that_survives_in_a_repeat_is_neither_lost_nor_gained(tmp_path):
+    world = one_gene(tmp_path, {100: f"ACGGG{DONOR}"})  # the run of G ends in the donor's first
+    deletions = [(at, world.at(at, 2), world.at(at)) for at in range(101, 105)]
+    copies = [(at, world.at(at), world.at(at) + "G") for at in range(101, 106)]
+    assert [row.changes for row in world.score(*deletions, *copies)] == [{}] * 9
+
+
+def test_sites_in_a_repeat_pair_off_one_to_one(tmp_path):
     unit = f"CA{DONOR}TC"
     world = one_gene(tmp_path, {100: f"A{unit}{unit}A"})
     deletions = [(at, world.at(at, 11), world.at(at)) for at in range(100, 111)]
     copies = [
         (at, world.at(at), world.at(at) + (unit * 3)[at - 100 :][:10]) for at in (100, 104, 120)
     ]
-    assert [row.changes for row in world.score(*deletions, *copies)] == [{}] * 14
+    changes = [row.changes for row in world.score(*deletions, *copies)]
+    assert changes == [{"DL": (1, 102)}] * 11 + [{"DG": (1, 100)}] * 3
+
+
+@pytest.mark.parametrize("copied", [60, 9000])
+def test_a_duplicated_exon_is_gained(world, copied):
+    (row,) = world.score((380, world.at(380), world.at(380, 1 + copied)))
+    assert {kind: delta for kind, (delta, _) in row.changes.items()} == {"AG": 1, "DG": 1}
 
 
 def test_a_site_that_no_placement_saves_is_lost(world):
@@ -221,22 +236,78 @@ def test_overlapping_genes_are_independent(tmp_path):
     assert [(entry.symbol, entry.deltas[3]) for entry in spanning.entries] == expected
 
 
-def test_a_gene_has_one_entry_with_the_sites_of_all_its_isoforms(world, tmp_path):
-    isoforms = {"a": [(101, 200), (601, 700)], "b": [(101, 215), (601, 900)]}
-    gtf = tmp_path / "genes.gtf"
-    gtf.write_text(
-        "".join(
-            f"chr1\t.\texon\t{start}\t{end}\t.\t+\t.\t"
-            f'gene_id "g"; transcript_id "{name}"; gene_name "A|B, C=1";\n'
-            for name, exons in isoforms.items()
-            for start, end in exons
-        )
-    )
-    rows = world.score(
-        (201, "G", "A"), (216, "G", "A"), (850, world.at(850), "G"), options=["-M1", "-A", gtf]
-    )
-    assert [row.changes for row in rows] == [LOSS_AT_200, {"DL": (0.6, 215)}, {}]
+def test_a_gene_has_one_entry_masked_by_its_chosen_transcript(world, tmp_path):
+    isoforms = {"main": [(101, 200), (601, 700)], "minor": [(101, 215), (601, 900)]}
+    tags = {"main": 'tag "MANE_Select";', "minor": ""}
+    gtf = write_gtf(
+        tmp_path,
+        *((exons, f'gene_id "g"; transcript_id "{name}"; gene_name "A|B, C=1"; {tags[name]}')
+          for name, exons in isoforms.items()),
+    )  # fmt: skip
+    variants = (201, "G", "A"), (216, "G", "A"), (218, "G", "A"), (850, world.at(850), "G")
+    rows = world.score(*variants, options=["-M1", "-A", gtf])
+    assert [row.changes for row in rows] == [LOSS_AT_200, {}, {"DG": (0.4, 215)}, {}]
     assert rows[0].entries[0].symbol == "A%7CB%2C%20C%3D1"
+    (tmp_path / "chosen.csv").write_text("Gene,Transcript\nG,minor2\n")
+    gtf.write_text(gtf.read_text().replace("minor", "minor2"))
+    rows = world.score(
+        *variants, options=["-M1", "-A", gtf, "--transcripts", tmp_path / "chosen.csv"]
+    )
+    assert [row.changes for row in rows] == [{}, {"DL": (0.6, 215)}, {}, {}]
+
+
+def test_an_entry_has_the_symbol_of_the_transcripts_at_the_variant(world, tmp_path):
+    gtf = write_gtf(
+        tmp_path,
+        ([(101, 300)], 'gene_id "MSTRG.1"; transcript_id "a"; gene_name "LEFT";'),
+        ([(101, 700)], 'gene_id "MSTRG.1"; transcript_id "MSTRG.1.2";'),
+        ([(401, 700)], 'gene_id "MSTRG.1"; transcript_id "b"; gene_name "RIGHT";'),
+    )
+    rows = world.score(*((at, world.at(at), "N") for at in (201, 350, 421)), options=["-A", gtf])
+    symbols = [[entry.symbol for entry in row.entries] for row in rows]
+    assert symbols == [["LEFT"], ["MSTRG.1"], ["RIGHT"]]
+
+
+def test_a_tables_own_start_and_end_bound_the_gene(tmp_path, monkeypatch):
+    use_toy_model(monkeypatch, as_spliceai=True)  # which reads N beyond the gene
+    world = World(tmp_path, {"1": planted(500, {201: DONOR})}, [("ONE", "1", "+", [(50, 203)])])
+    variants = (201, "G", "A"), (300, world.at(300), "G")
+    cut, outside = world.score(*variants)
+    assert (cut.changes, outside.entries) == ({}, [])
+    world.table.write_text(world.table.read_text().replace("\t49\t203\t", "\t49\t400\t"))
+    assert [row.changes for row in world.score(*variants)] == [LOSS_AT_200, {}]
+
+
+def test_an_annotation_of_another_origin_is_refused(world, capsys):
+    exons = [(102, 200), (402, 420), (602, 700), (902, 999)]  # their starts count from 1
+    shifted = World(world.fasta.parent, world.contigs, [("ONE", "1", "+", exons)])
+    shifted.write((201, "G", "A"))
+    assert shifted.run() == 1
+    assert "genome and annotation don't match" in capsys.readouterr().err
+
+
+def test_a_small_vcf_of_another_build_is_refused_by_either_sign(world, capsys):
+    world.write((201, "G", "A"), *((at, "G", "A") for at in (2000, 2100, 2200)))
+    assert world.run() == 1
+    assert "REF differs from the genome in 3 of 4" in capsys.readouterr().err
+    world.write((201, "G", "A"))
+    agreeing = world.source.read_text()
+    for length, status in ((30_000, 0), (31_000, 1)):
+        contigs = f"##contig=<ID=1,length={length}>\n##contig=<ID=2,length=7>\n#CHROM"
+        world.source.write_text(agreeing.replace("#CHROM", contigs))
+        assert world.run() == status
+    assert "31,000 bases, and the genome 30,000" in capsys.readouterr().err
+
+
+def test_another_mitochondrion_costs_only_its_own_records(tmp_path):
+    bases = planted(300, {101: DONOR})
+    world = World(tmp_path, {"1": bases, "MT": bases}, [("ONE", "1", "+", [(1, 300)])])
+    world.write((101, "G", "A"), ("chrM", 101, "G", "A"))
+    header = "##contig=<ID=chrM,length=302>\n#CHROM"
+    world.source.write_text(world.source.read_text().replace("#CHROM", header))
+    assert world.run() == 0
+    nuclear, mitochondrial = parse(world.output.read_text())
+    assert nuclear.changes and mitochondrial.info == {"HGSI_REASON": "other_build"}
 
 
 @pytest.mark.parametrize("strand", "+-")

@@ -6,15 +6,16 @@ import subprocess
 import sys
 import tracemalloc
 
+import pandas as pd
 import pysam
 import pysam.bcftools
 import pytest
 import yaml
 from helpers import read_table
-from variants_support import COLUMNS, parse, three_exons, use_toy_model
+from variants_support import COLUMNS, parse, three_exons, use_toy_model, write_gtf
 
 from hgsi.cli import main
-from hgsi.variants.writing import annotate
+from hgsi.variants import scorer
 
 HEADER = f"""##fileformat=VCFv4.2
 ##contig=<ID=1>
@@ -58,7 +59,7 @@ def test_all_else_is_untouched_however_it_was_saved(world):
     record = "1\t201\té\tG\tA\t50.00\tq10\tAF=0.123456789;NEW;HGSI_X=1\tGT:XX\t0|1:1.50\t.".encode()
     header = HEADER.replace("##contig=<ID=1>\n", "").encode()
     world.source.write_bytes(b"\xef\xbb\xbf" + (header + record + b"\n\n").replace(b"\n", b"\r\n"))
-    assert world.run() == 0
+    assert world.run("--no-events") == 0
     lines = world.output.read_bytes().split(b"\n")
     scores = b";HGSI=A|ONE|0.00|0.00|0.00|1.00|0|0|0|-1;HGSI_MAX=1.00"
     assert lines[-2] == record.replace(b"X=1", b"X=1" + scores)
@@ -163,18 +164,80 @@ def test_the_vep_layout(world, tmp_path, monkeypatch):
     first, second = {"DL": (1, 200)}, {"DL": (1, 420)}
     assert found == {
         "snv": [(201, "G", "A", first), (421, "G", "A", second), (421, "G", "C", second)],
-        "indel": [(202, "TA", "T", first), (1001, "A", "AT", {}), (1001, "ATT", "A", {})],
+        "indel": [
+            *((200, "CG", "CA", first), (202, "TA", "T", first), (203, "AA", "A", first)),
+            *((1001, "A", "AT", {}), (1001, "ATT", "A", {}), (1001, "ATTTTT", "ATTT", {})),
+            *((1004, "TTT", "T", {}), (1006, "T", "TT", {})),
+        ],
     }
 
 
-def test_parts_merge_to_the_whole(world, tmp_path):
+@pytest.mark.parametrize("order", [1, -1])
+def test_vep_gets_the_highest_of_genes_that_share_a_symbol(world, tmp_path, monkeypatch, order):
+    use_toy_model(monkeypatch, as_spliceai=True)
+    ends = {"blind": 203, "seeing": 300}  # the first gene ends inside the donor's motif
+    genes = [
+        ([(101, end)], f'gene_id "{name}"; transcript_id "{name}"; gene_name "ONE";')
+        for name, end in ends.items()
+    ]
+    gtf = write_gtf(tmp_path, *genes[::order])
+    world.score((201, "G", "A"), options=["-A", gtf, "--vep", tmp_path / "vep"])
+    (row,) = parse(gzip.decompress((tmp_path / "vep.snv.vcf.gz").read_bytes()).decode())
+    assert row.changes == {"DL": (1, 200)}
+
+
+def test_bcf_keeps_every_record_whole(world, tmp_path):
+    declared = '##INFO=<ID=END,Number=1,Type=Integer,Description="">\n'
+    with_ends = ["1\t201\t.\tG\t<TRA>\t.\t.\tCHR2=2;END=50", "1\t202\t.\tTAA\tT\t.\tlow\tEND=204"]
+    without = ["1\t201\t.\tG\tA,<*>\t.\t.\t.", "2\t5\t.\tT\tA\t.\t.\tFLAG"]
+    for header, records in ((declared, with_ends), ("", without)):
+        world.source.write_text("\n".join([f"##fileformat=VCFv4.2\n{header}{COLUMNS}", *records]))
+        assert world.run("-O", tmp_path / "out.bcf", "--no-events") == 0
+        viewed = pysam.bcftools.view("-H", str(tmp_path / "out.bcf"))
+        assert world.run("-I", tmp_path / "out.bcf") == 0
+        for text in (viewed, world.output.read_text()):
+            for row, record in zip(parse(text), records, strict=True):
+                theirs = [item for item in row.fields[7].split(";") if not item.startswith("HGSI")]
+                assert "\t".join([*row.fields[:7], ";".join(theirs) or "."]) == record
+
+
+def test_a_vcf_saved_by_a_spreadsheet_gives_the_clean_result(world, tmp_path):
+    assert world.run() == 0
+    clean = world.output.read_bytes()
+    with world.source.open("w", encoding="utf-8", newline="") as file:
+        for line in (HEADER + RECORDS).splitlines():
+            cells = [*line.split("\t"), *[""] * 12][:12]
+            quoted = ['"{}"'.format(c.replace('"', '""')) if "," in c else c for c in cells]
+            file.write("\t".join(quoted) + "\r\n")
+    assert world.run() == 0
+    assert world.output.read_bytes() == clean
+
+
+def test_an_output_holds_what_its_name_says(world, tmp_path):
+    assert world.run("-O", tmp_path / "out.tsv", "--table", tmp_path / "out.csv") == 0
+    tabs, commas = (pd.read_csv(tmp_path / f"out.{k}sv", sep=s) for k, s in ("t\t", "c,"))
+    assert list(tabs["POS"]) == [421, 421, 201, 1001] and tabs.equals(commas)
+    assert world.run("-O", tmp_path / "out.bed") == world.run("--table", tmp_path / "t.vcf") == 2
+
+
+def test_a_spreadsheet_runs_no_id_as_a_formula(world, tmp_path):
+    world.source.write_text(HEADER + RECORDS.replace("rs1", "=1+1"), "utf-8")
+    assert world.run("-O", tmp_path / "out.tsv") == 0
+    assert read_table(tmp_path / "out.tsv")["id"][0] == "'=1+1"
+
+
+def test_parts_merge_to_the_whole(world, tmp_path, fail):
     # A part of the file may hold only contigs that the genome lacks, or nothing.
     world.source.write_text(HEADER + RECORDS + "decoy" + RECORDS.splitlines()[1][1:], "utf-8")
     parts = [str(tmp_path / f"{number}.vcf.gz") for number in range(1, 6)]
     for number, part in enumerate(parts, 1):
         assert world.run("--part", f"{number}/5", "-O", part) == 0
     merged = tmp_path / "merged.vcf"
-    assert main(["merge-variants", *parts, "-o", str(merged)]) == 0
+    assert "part 2/5 is missing" in fail("merge-variants", parts[0], *parts[2:], "-o", merged)
+    assert "part 3/5 is given twice" in fail("merge-variants", *parts, parts[2], "-o", merged)
+    assert world.run("--part", "1/2") == 0
+    assert "one of 2" in fail("merge-variants", *parts[1:], world.output, "-o", merged)
+    assert main(["merge-variants", *parts[::-1], "-o", str(merged)]) == 0
     assert world.run() == 0
     assert merged.read_bytes() == world.output.read_bytes()
     assert world.run("-D9") == 0
@@ -184,7 +247,7 @@ def test_parts_merge_to_the_whole(world, tmp_path):
 
 
 def test_memory_is_flat(world, monkeypatch):
-    monkeypatch.setattr(annotate, "BATCH_BYTES", 100_000)
+    monkeypatch.setattr(scorer, "BATCH_BYTES", 100_000)
     peaks = []
     for count in (1, 1000, 10_000):
         world.write((201, "G", "A"), *[(50, world.at(50), "G")] * count)

@@ -28,9 +28,10 @@ from hgsi.models.model import Model
 from hgsi.variants.alleles import Allele, Normaliser, Reason
 from hgsi.variants.engines.cones import ConeEngine
 from hgsi.variants.engines.edits import Edit, Stretch
+from hgsi.variants.engines.runner import Request, Runner
 from hgsi.variants.engines.windows import WindowEngine
-from hgsi.variants.scorer import Scorer
-from hgsi.variants.scores import Alignment
+from hgsi.variants.scores import find_peaks
+from hgsi.variants.tracks import Tracks
 
 needs_spliceai = pytest.mark.skipif(not find_spec("spliceai"), reason="SpliceAI is not installed")
 
@@ -55,6 +56,11 @@ def gene(start, end, strand="+"):
 
 def normalise(reference, start, ref, alt):
     return Normaliser(reference).normalise("1", start, ref.encode(), alt.encode())
+
+
+def tracks_of(model, reference, host, *alleles, distance=50):
+    ((_, tracks),) = Runner([model], reference).tracks([Request(alleles, host, distance)])
+    return tracks
 
 
 @st.composite
@@ -86,7 +92,7 @@ def test_nan_in_the_cones_stops_the_run():
     model = lively("spliceai", groups=3)
     model.network.network.blocks[1].first.weight.data[0, 0, 0] = torch.nan
     with genome("ACGT" * 50) as reference, pytest.raises(hgsi.HgsiError, match="not numbers"):
-        list(Scorer([model], reference).score([(normalise(reference, 80, "A", "C"), gene(0, 200))]))
+        tracks_of(model, reference, gene(0, 200), normalise(reference, 80, "A", "C"))
 
 
 @given(st.text("AC", min_size=30, max_size=30), edits(30, "AC"))
@@ -112,19 +118,30 @@ def test_one_haplotype_is_one_allele(bases, edit):
 
 
 @given(st.integers(0, 5), st.integers(-6, 6), st.integers(1, 4), st.integers(0, 99))
-def test_alignment_is_the_best_of_every_placement(slack, growth, margin, seed):
+def test_sites_pair_off_as_under_the_best_placement(slack, growth, margin, seed):
     ref_length, alt_length = slack + max(-growth, 0), slack + max(growth, 0)
-    alignment = Alignment(Allele("1", 9, bytes(ref_length), bytes(alt_length)), margin, 1)
+    allele = Allele("1", 9, bytes(ref_length), bytes(alt_length))
     random = np.random.default_rng(seed)
     ref, alt = (random.random((2 * margin + n, 2), np.float32) for n in (ref_length, alt_length))
-    after, before = np.zeros_like(ref), np.zeros_like(alt)
-    for place in range(margin, margin + slack + 1):
-        sources = [*range(len(ref))]
-        sources[place : place + max(-growth, 0)] = [place - 1] * max(growth, 0)
-        np.maximum.at(after, sources, alt)
-        np.maximum(before, ref[sources], out=before)
-    np.testing.assert_array_equal(alignment.onto_ref(alt), after)
-    np.testing.assert_array_equal(alignment.onto_alt(ref), before)
+    tracks = Tracks(ref, alt, (allele,), "+", margin - bool(growth))
+    for channel in range(2):
+        old, new = ref[:, channel], alt[:, channel]
+
+        def without_the_indel(track, place, size):
+            return np.delete(track, range(place, place + max(size, 0)))
+
+        place = max(
+            range(margin, margin + slack + 1),
+            key=lambda at: without_the_indel(old, at, -growth) @ without_the_indel(new, at, growth),
+        )
+        after = [*new[:place], *[0] * -growth, *new[place + max(growth, 0) :]]
+        after[place - 1] = new[place - 1 : place + max(growth, 0)].max()
+        np.testing.assert_array_equal(tracks.after[:, channel], after)
+        # No probability of REF's is counted twice, and only the deleted ones are left out.
+        kept = without_the_indel(old, place, -growth)
+        np.testing.assert_array_equal(
+            tracks.before[:, channel][tracks.before[:, channel] > 0], kept
+        )
 
 
 @pytest.fixture(scope="module", params=["horizon", "spliceai", "keras"])
@@ -156,9 +173,9 @@ def test_strands_are_symmetric(model, edit, mask):
         (reverse_complement(bases), mirror, backward),
     ):
         with genome(text) as reference:
-            pair = normalise(reference, *variant), host
-            ((allele, score),) = Scorer([model], reference, 20, mask).score([pair])
-            events.append(score.events)
+            allele = normalise(reference, *variant)
+            tracks = tracks_of(model, reference, host, allele, distance=20)
+            events.append(find_peaks(tracks, host.transcript if mask else None))
     for plus, minus in zip(*events, strict=True):
         assert plus.delta == pytest.approx(minus.delta, abs=1e-5)
         if not (model.provenance and allele.growth):
@@ -209,8 +226,8 @@ def test_ref_is_what_predict_gives(strand):
     model, bases = lively("horizon", near_layers=1, far_layers=1), random_dna(3001)
     whole = SpliceModel(Predictor([model], mixed=False)).predict(bases, strand)
     with genome(bases) as reference:
-        scorer, allele = Scorer([model], reference), normalise(reference, 1777, "N", "NN")
-        (tracks,) = scorer.engine([scorer.stretch(gene(1700, 1800, strand), [allele])])
+        allele = normalise(reference, 1777, "N", "NN")
+        tracks = tracks_of(model, reference, gene(1700, 1800, strand), allele)
     expected = whole[allele.start - 51 : allele.end + 51][:: 1 if strand == "+" else -1]
     np.testing.assert_allclose(tracks.ref, expected, atol=1e-5)
 
@@ -219,9 +236,8 @@ def test_the_grid_moves_with_the_bases_after_an_indel():
     model = lively("horizon", near_layers=1, far_layers=1)
     bases, far = random_dna(5000), model.network.context + 60
     with genome(bases) as reference:
-        scorer = Scorer([model], reference, far + 200)
         allele = normalise(reference, 2500, bases[2500:2506], bases[2500])
-        (tracks,) = scorer.engine([scorer.stretch(gene(0, 5000), [allele])])
+        tracks = tracks_of(model, reference, gene(0, 5000), allele, distance=far + 200)
     np.testing.assert_allclose(tracks.alt[:200], tracks.ref[:200], atol=1e-5)
     np.testing.assert_allclose(tracks.alt[-200:], tracks.ref[-200:], atol=1e-5)
 

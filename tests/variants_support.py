@@ -21,6 +21,7 @@ class Motifs(Backbone):
     """An acceptor follows ACCEPTOR. A donor precedes DONOR, or with probability 0.6 WEAK_DONOR."""
 
     context = 6
+    settings = {}  # noqa: RUF012
 
     def logits(self, bases, lengths):
         scores = torch.zeros(*bases.shape, 2)
@@ -122,6 +123,19 @@ class World:
         rows = parse(self.output.read_text())
         assert len(rows) == len(variants)
         return rows
+
+
+def write_gtf(folder, *transcripts):
+    """Each transcript is its 1-based exons on the plus strand of contig 1, and its attributes."""
+    path = folder / "genes.gtf"
+    path.write_text(
+        "".join(
+            f"chr1\t.\texon\t{start}\t{end}\t.\t+\t.\t{attributes}\n"
+            for exons, attributes in transcripts
+            for start, end in exons
+        )
+    )
+    return path
 
 
 def three_exons(folder):

@@ -5,9 +5,9 @@ from typing import TYPE_CHECKING, Any
 from hgsi.errors import HgsiError
 
 if TYPE_CHECKING:
-    from hgsi.api import SpliceModel, load
+    from hgsi.api import Scorer, SpliceModel, load, score
 
-__all__ = ["HgsiError", "SpliceModel", "load"]
+__all__ = ["HgsiError", "Scorer", "SpliceModel", "load", "score"]
 __version__ = "0.1.0"
 
 

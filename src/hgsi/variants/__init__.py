@@ -1,4 +1,4 @@
-"""Scoring variants by what they do to splicing.
+"""Scoring variants by what they do to splicing. `scorer.Scorer` is the way in.
 
-reading -> alleles -> tracks (engines) -> scores -> writing
+reading -> alleles and haplotypes -> engines -> tracks -> scores -> consequences -> writing
 """

@@ -3,9 +3,11 @@
 from enum import StrEnum, auto
 from functools import lru_cache
 from itertools import cycle
-from typing import NamedTuple
+from typing import AnyStr, NamedTuple
 
-from hgsi.genome.alphabet import UNKNOWN, encode, foreign_letter
+import numpy as np
+
+from hgsi.genome.alphabet import UNKNOWN, decode, encode, foreign_letter
 from hgsi.genome.reference import Reference
 
 LONGEST = 20_000  # bases of REF or ALT, with the repeat that an indel can slide in
@@ -26,6 +28,10 @@ class Reason(StrEnum):
     SYMBOLIC = auto()
     BREAKEND = auto()
     INVALID_ALLELE = auto()
+    OTHER_BUILD = auto()
+    UNREADABLE_NAME = auto()
+    UNKNOWN_TRANSCRIPT = auto()
+    INVALID_POSITION = auto()
 
 
 class Allele(NamedTuple):
@@ -51,6 +57,10 @@ class Allele(NamedTuple):
         )
 
 
+Haplotype = tuple[Allele, ...]
+"""Alleles of one molecule, in the genome's order, with a base or more between them. Often one."""
+
+
 class Normaliser:
     """Checks alleles against a genome. Millions pass through, so it works on cached bytes."""
 
@@ -66,9 +76,9 @@ class Normaliser:
         end = start + len(ref)
         if start < 0 or end > self._reference.lengths[contig]:
             return Reason.REF_MISMATCH
-        found = self._read(contig, start, end)
+        found = self.read(contig, start, end)
         if UNKNOWN in found:
-            around = self._read(contig, start - NEIGHBOURHOOD, end + NEIGHBOURHOOD)
+            around = self.read(contig, start - NEIGHBOURHOOD, end + NEIGHBOURHOOD)
             if around.count(UNKNOWN) == len(around):
                 return Reason.NO_SEQUENCE
         if ref == found or all(
@@ -81,9 +91,21 @@ class Normaliser:
         """The allele that the letters of a checked REF and of an ALT stand for."""
         if not _codes(alt):
             return _reason_for(alt)
-        start, ref, alt = _trim(start, _codes(ref), _codes(alt))
+        return self.widen(self.as_written(contig, start, ref, alt))
+
+    def as_written(self, contig: str, start: int, ref: bytes, alt: bytes) -> Allele:
+        """Trimmed, but left where it stands: beside other alleles, its place in a repeat counts."""
+        ref, alt = _codes(ref), _codes(alt)
+        if ref[0] == alt[0]:
+            start, ref, alt = start + 1, ref[1:], alt[1:]  # a VCF's anchor
+        start, ref, alt = _trim(start, ref, alt)
         # Where REF or the genome is ambiguous they may differ, and the model reads the genome.
-        start, ref, alt = _trim(start, self._read(contig, start, start + len(ref)), alt)
+        return Allele(contig, start, self.read(contig, start, start + len(ref)), alt)
+
+    def widen(self, allele: Allele) -> Allele | Reason:
+        """Trim encoded bases, and spread an indel over the repeat that it can slide in."""
+        contig = allele.contig
+        start, ref, alt = _trim(allele.start, allele.ref, allele.alt)
         if ref == alt:
             return Reason.NO_CHANGE
         if not (ref and alt):
@@ -101,21 +123,22 @@ class Normaliser:
         contig, start, ref, alt = allele
         ref, alt = ref[: max(-allele.growth, 0)], alt[: max(allele.growth, 0)]
         if start == 0:
-            anchor = self._read(contig, len(ref), len(ref) + 1)
+            anchor = self.read(contig, len(ref), len(ref) + 1)
             return Allele(contig, start, ref + anchor, alt + anchor)
-        anchor = self._read(contig, start - 1, start)
+        anchor = self.read(contig, start - 1, start)
         return Allele(contig, start - 1, anchor + ref, anchor + alt)
 
     def _repeat(self, contig: str, start: int, unit: bytes, step: int) -> bytes:
         """The bases from `start` on, for as long as they repeat `unit`."""
         bases = bytearray()
         for at, base in zip(range(start, start + step * LONGEST, step), cycle(unit)):
-            if base == UNKNOWN or self._read(contig, at, at + 1)[0] != base:
+            if base == UNKNOWN or self.read(contig, at, at + 1)[0] != base:
                 break
             bases.append(base)
         return bytes(bases)
 
-    def _read(self, contig: str, start: int, end: int) -> bytes:
+    def read(self, contig: str, start: int, end: int) -> bytes:
+        """The genome's encoded bases."""
         number, offset = divmod(start, BLOCK)
         if offset + end - start > BLOCK:
             return self._reference.fetch(contig, start, end).tobytes()
@@ -125,6 +148,18 @@ class Normaliser:
         return self._reference.fetch(contig, number * BLOCK, (number + 1) * BLOCK).tobytes()
 
 
+def shared_length(first: AnyStr, second: AnyStr) -> int:
+    """How many letters two sequences have in common at their start."""
+    for index, (one, other) in enumerate(zip(first, second, strict=False)):
+        if one != other:
+            return index
+    return min(len(first), len(second))
+
+
+def letters_of(codes: bytes) -> str:
+    return decode(np.frombuffer(codes, np.uint8))
+
+
 @lru_cache(256)
 def _codes(letters: bytes) -> bytes:
     """Encoded bases, or none if the text is no sequence."""
@@ -132,10 +167,12 @@ def _codes(letters: bytes) -> bytes:
 
 
 def _trim(start: int, ref: bytes, alt: bytes) -> tuple[int, bytes, bytes]:
-    while ref and alt and ref[-1] == alt[-1]:
-        ref, alt = ref[:-1], alt[:-1]
-    while ref and alt and ref[0] == alt[0]:
-        start, ref, alt = start + 1, ref[1:], alt[1:]
+    if ref[-1:] == alt[-1:]:
+        same = shared_length(ref[::-1], alt[::-1])
+        ref, alt = ref[: len(ref) - same], alt[: len(alt) - same]
+    if ref[:1] == alt[:1]:
+        same = shared_length(ref, alt)
+        start, ref, alt = start + same, ref[same:], alt[same:]
     return start, ref, alt
 
 

@@ -19,7 +19,7 @@ from hgsi.models.layers import one_hot
 from hgsi.models.model import Model
 from hgsi.models.residual import BLOCKS_IN_GROUP, Block
 from hgsi.models.spliceai import SpliceAI, log_odds
-from hgsi.variants.engines.edits import Edit, Stretch, Tracks
+from hgsi.variants.engines.edits import Edit, Probabilities, Stretch
 
 EDITS_AT_ONCE = 6  # few enough to stay in cache
 
@@ -83,8 +83,8 @@ class ConeNetwork:
         """REF's probabilities, and then each edit's."""
         ref, layers = self._run_ref(stretch)
         shapes = defaultdict(list)
-        for number, (start, end, bases, margin) in enumerate(stretch.edits):
-            shapes[end - start, len(bases), margin].append(number)
+        for number, edit in enumerate(stretch.edits):
+            shapes[edit.end - edit.start, len(edit.bases), edit.margin].append(number)
         alts: dict[int, Scores] = {}
         for numbers in shapes.values():
             for at in range(0, len(numbers), EDITS_AT_ONCE):
@@ -153,7 +153,7 @@ class ConeEngine:
     def suits(model: Model) -> bool:
         return model.backbone == "spliceai" and model.network.settings["hidden"] == WIDTH
 
-    def __call__(self, stretches: list[Stretch]) -> Iterator[Tracks]:
+    def __call__(self, stretches: list[Stretch]) -> Iterator[Probabilities]:
         with worker_threads(CPU) as (executor, _):
             results = executor.map(
                 ConeNetwork.__call__,
@@ -163,4 +163,4 @@ class ConeEngine:
             for stretch in stretches:
                 members = [next(results) for _ in self._networks]
                 ref, *alts = (np.mean(track, axis=0) for track in zip(*members, strict=True))
-                yield from stretch.tracks(ref, alts)
+                yield from stretch.pair(ref, alts)

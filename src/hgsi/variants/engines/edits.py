@@ -16,6 +16,9 @@ class Edit(NamedTuple):
     end: int
     bases: Bases
     margin: int
+    inner_shifts: tuple[tuple[int, int], ...] = ()
+    """In a haplotype, for each allele but the last: where in `bases` it ends, and how far the
+    bases after it have moved."""
 
     def apply(self, bases: Bases, first: int = 0, last: int | None = None) -> Bases:
         """What `bases[first:last]` becomes."""
@@ -38,20 +41,21 @@ class Stretch(NamedTuple):
             max(edit.end + edit.margin for edit in self.edits),
         )
 
-    def tracks(self, ref: Scores, alts: Iterable[Scores]) -> Iterator["Tracks"]:
+    def pair(self, ref: Scores, alts: Iterable[Scores]) -> Iterator["Probabilities"]:
         """Pair each edit's ALT probabilities with its part of REF's."""
         first, _ = self.scored
-        for (start, end, _, margin), alt in zip(self.edits, alts, strict=True):
-            yield Tracks(ref[start - margin - first : end + margin - first], alt)
+        for edit, alt in zip(self.edits, alts, strict=True):
+            start, end = edit.start - edit.margin, edit.end + edit.margin
+            yield Probabilities(ref[start - first : end - first], alt)
 
 
-class Tracks(NamedTuple):
-    """Probabilities over an edit and its margins, without the edit and with it."""
+class Probabilities(NamedTuple):
+    """Over an edit and its margins, without the edit and with it."""
 
     ref: Scores
     alt: Scores
 
 
 class Engine(Protocol):
-    def __call__(self, stretches: list[Stretch]) -> Iterator[Tracks]:
-        """Every edit's tracks, in order."""
+    def __call__(self, stretches: list[Stretch]) -> Iterator[Probabilities]:
+        """Every edit's probabilities, in order."""

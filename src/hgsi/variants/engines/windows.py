@@ -5,14 +5,14 @@ from collections.abc import Iterator
 import numpy as np
 
 from hgsi.inference.predictor import Predictor, Scores, Span
-from hgsi.variants.engines.edits import Edit, Stretch, Tracks
+from hgsi.variants.engines.edits import Edit, Probabilities, Stretch
 
 
 class WindowEngine:
     def __init__(self, predictor: Predictor) -> None:
         self._predictor = predictor
 
-    def __call__(self, stretches: list[Stretch]) -> Iterator[Tracks]:
+    def __call__(self, stretches: list[Stretch]) -> Iterator[Probabilities]:
         results = self._predictor.probabilities(self._spans(stretches))
 
         def alt(edit: Edit) -> Scores:
@@ -20,7 +20,7 @@ class WindowEngine:
 
         # Running `results` to its end, as this does, releases the predictor's threads.
         for stretch, ref in zip(stretches, results, strict=True):
-            yield from stretch.tracks(ref, map(alt, stretch.edits))
+            yield from stretch.pair(ref, map(alt, stretch.edits))
 
     def _spans(self, stretches: list[Stretch]) -> Iterator[Span]:
         context, period = self._predictor.context, self._predictor.period
@@ -39,8 +39,10 @@ class WindowEngine:
         A strided model's scores ripple as bases move over its grid. So the grid moves with the
         bases that follow an indel, lest the ripple be taken for the indel's effect.
         """
-        start, end = edit.start - edit.margin, edit.start + len(edit.bases)
-        shift = end - edit.end
-        if shift % self._predictor.period and edit.margin:
-            return [(start, end, 0), (end, end + edit.margin, shift)]
-        return [(start, end + edit.margin, 0)]
+        length = len(edit.bases)
+        parts, start, shift = [], edit.start - edit.margin, 0
+        for offset, next_shift in (*edit.inner_shifts, (length, edit.start + length - edit.end)):
+            if (next_shift - shift) % self._predictor.period and edit.margin:
+                parts.append((start, edit.start + offset, shift))
+                start, shift = edit.start + offset, next_shift
+        return [*parts, (start, edit.start + length + edit.margin, shift)]

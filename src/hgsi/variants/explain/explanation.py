@@ -1,142 +1,216 @@
-"""Why the model says what it does of one variant or site, by in-silico mutagenesis."""
+"""All that `hgsi explain` says of one variant or site."""
 
+import io
 import re
 from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
 
-import numpy as np
-import polars as pl
+import pandas as pd
 
-from hgsi.dataset.example import CHANNELS
+from hgsi import __version__
 from hgsi.errors import HgsiError
-from hgsi.genome.alphabet import LETTERS, UNKNOWN, Bases, encode
-from hgsi.genome.gene import Gene, Genes
-from hgsi.variants.alleles import Allele, Normaliser, Reason
-from hgsi.variants.engines.edits import Edit, Stretch, Tracks
-from hgsi.variants.scorer import Scorer
-from hgsi.variants.scores import Alignment, Event, compare
+from hgsi.genome.alphabet import Bases
+from hgsi.genome.gene import versioned_id
+from hgsi.variants.alleles import Allele, letters_of
+from hgsi.variants.consequences.events import Kind
+from hgsi.variants.consequences.evidence import changes_motif
+from hgsi.variants.consequences.premrna import Interval
+from hgsi.variants.consequences.sentences import describe
+from hgsi.variants.engines.runner import Request
+from hgsi.variants.explain.mutagenesis import mutate
+from hgsi.variants.prediction import Prediction
+from hgsi.variants.scorer import MOST_DISTANCE, Scorer
+from hgsi.variants.scores import Peak, find_peaks
+from hgsi.variants.tracks import SITES, Tracks
 
-SUBJECT = re.compile(r"(.+)[:-](\d[\d,]*)(?:[:-]([A-Za-z]+)[:>-]([A-Za-z]+))?")
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+SITE = re.compile(r"(\S{1,99})[:-](\d[\d,]{0,17})")
+LISTED = 0.01  # the least probability of a site in the table of sites
+SHOWN_EXON = 1500  # a longer exon is shown only near the variant
+LONGEST_SHOWN = 24  # letters of an allele
 
 
-@dataclass
-class Finding:
-    """The site that matters most in one gene: the largest change, or the site asked about."""
+class Focus(NamedTuple):
+    """The site that matters most: the largest change, or the site asked about."""
 
-    gene: Gene
-    alignment: Alignment
-    tracks: Tracks
     channel: int
-    event: Event
-    haplotype: str  # on which the site is stronger: REF or ALT
+    peak: Peak
+    is_gained: bool  # so it is explained on ALT, and not on REF
+    place: int  # in the mutant if it is gained, and else in the normal pre-mRNA
+
+    @property
+    def name(self) -> str:
+        return f"{SITES[self.channel]} at {self.peak.position + 1:,}"
+
+
+@dataclass(eq=False, repr=False)
+class Explanation:
+    """In a notebook, it shows itself as its figure."""
+
+    prediction: Prediction
+    tracks: Tracks  # wide enough for `window`
+    window: Interval  # the pre-mRNA's places worth showing: the exon, the allele and new sites
+    focus: Focus
+    mutagenesis: pd.DataFrame
+    """A row for each base near the focus, from 5' to 3': the site's probability if it were A, C, G
+    or T, and the mean that a change of it takes away."""
+    variant: str  # by its coordinates
+    source: str  # the model, the annotation and the transcript
 
     @property
     def is_variant(self) -> bool:
-        return self.alignment.allele.ref != self.alignment.allele.alt
+        return bool(self.prediction.mutant.changes)
 
     @property
-    def site(self) -> str:
-        return f"{CHANNELS['site'][self.channel]} at {self.event.position + 1:,}"
-
-
-@dataclass
-class Explanation:
-    subject: str
-    finding: Finding
-    mutagenesis: pl.DataFrame
-    """A row for each base near the site, read 5' to 3': the site's probability if it were A, C, G
-    or T, and the mean that a change of it takes away."""
+    def summary(self) -> list[str]:
+        """The event in one sentence, and then lines of detail."""
+        prediction, peak = self.prediction, self.focus.peak
+        if not self.is_variant:
+            symbol = prediction.gene.symbol
+            return [f"{self.variant} in {symbol}: {self.focus.name}, probability {peak.ref:.2f}"]
+        event = prediction.event
+        names = [self.variant, event.hgvs_r, event.product.name]
+        change = f"{'gain' if self.focus.is_gained else 'loss'} {peak.delta:.2f}"
+        lines = [
+            f"{prediction.gene.symbol} {_abridged(prediction.hgvs_c)}: {prediction.sentence}",
+            "   ".join(_abridged(name) for name in names if name),
+            f"Site: {self.focus.name}, {change} (REF {peak.ref:.2f}, ALT {peak.alt:.2f})",
+        ]
+        if prediction.evidence:
+            lines[-1] += f". Suggested evidence: {', '.join(prediction.evidence)}"
+        elif prediction.evidence_score is not None and changes_motif(prediction.mutant):
+            lines[-1] += ". At ±1 and ±2, see the gene's PVS1 decision tree"
+        return lines + [f"Or: {describe(other)}" for other in (prediction.events or [])[1:]]
 
     @property
-    def summary(self) -> str:
-        finding, event = self.finding, self.finding.event
-        if finding.is_variant:
-            change = "gain" if finding.haplotype == "ALT" else "loss"
-            numbers = f"{change} {event.delta:.2f} (REF {event.ref:.2f}, ALT {event.alt:.2f})"
-        else:
-            numbers = f"probability {event.ref:.2f}"
-        return f"{self.subject} in {finding.gene.symbol}: {finding.site}, {numbers}"
+    def sites(self) -> pd.DataFrame:
+        """Each nearby site's REF and ALT probability, with its HGVS position on the transcript."""
+        premrna, table = self.prediction.premrna, self.tracks.to_frame(LISTED)
+        places = [premrna.turn_base(position - 1) for position in table["POS"].tolist()]
+        table.insert(3, "HGVS", [f"{premrna.numbering}.{premrna.label(at)}" for at in places])
+        return table.astype({"REF": float, "ALT": float}).round(4)
+
+    def figure(self) -> "Figure":
+        """A matplotlib figure."""
+        from hgsi.variants.explain.drawing import as_figure
+
+        return as_figure(self)
+
+    def save(self, path: str | Path) -> None:
+        """Write the figure.
+
+        Args:
+            path: a .png, .svg or .pdf file.
+        """
+        from hgsi.variants.explain.drawing import save
+
+        save(self, Path(path))
+
+    def __repr__(self) -> str:
+        return "\n".join(self.summary)
+
+    def _repr_png_(self) -> bytes:
+        image = io.BytesIO()
+        self.figure().savefig(image, format="png", dpi=110)
+        return image.getvalue()
 
 
-def explain_subject(
-    subject: str, scorer: Scorer, genes: Genes, symbol: str | None, flank: int
-) -> Explanation:
-    allele = _parse(subject, scorer)
-    touched = genes.touching(allele)
-    chosen = [gene for gene in touched if symbol in (None, gene.symbol)]
-    if not chosen:
-        names = ", ".join(gene.symbol for gene in touched)
-        raise HgsiError(f"{subject} is in " + (f"{names}, not {symbol}" if names else "no gene"))
-    findings = [_find(scorer, gene, allele) for gene in chosen]
-    finding = max(findings, key=lambda each: each.event.delta)
-    bases, site = _haplotype(scorer, finding, flank)
-    return Explanation(subject, finding, _mutate(scorer, bases, site, finding.channel, flank))
+def explain(scorer: Scorer, subject: str, symbol: str | None, flank: int) -> Explanation:
+    if flank < 1:
+        raise HgsiError(f"the flank must be 1 or more, not {flank}")
+    if match := SITE.fullmatch(subject.strip()):
+        prediction = scorer.predict_allele(_site(scorer, match), subject, symbol)
+    else:
+        prediction = scorer.predict(subject, symbol)
+    tracks, window = prediction.tracks, _window(prediction, scorer.distance)
+    span = prediction.mutant.spans[0]
+    needed = min(max(span.start - window[0], window[1] - span.end, scorer.distance), MOST_DISTANCE)
+    if needed > tracks.distance:
+        ((_, tracks),) = scorer.runner.tracks([Request(tracks.alleles, prediction.gene, needed)])
+    window = max(window[0], span.start - needed), min(window[1], span.end + needed)
+    focus = _focus(prediction, tracks.within(needed if prediction.events else scorer.distance))
+    bases, site = _bases_read(scorer, prediction, focus, flank)
+    mutagenesis = mutate(scorer.runner.engine, bases, site, focus.channel, flank)
+    source = (
+        f"Predicted by hgsi {__version__} with {scorer.model_name} ({scorer.runner.sha256[:8]}), "
+        f"on transcript {versioned_id(prediction.transcript)} of {scorer.annotation.name}."
+    )
+    variant = _coordinates(scorer, tracks.alleles[0])
+    return Explanation(prediction, tracks, window, focus, mutagenesis, variant, source)
 
 
-def _parse(subject: str, scorer: Scorer) -> Allele:
+def _site(scorer: Scorer, match: re.Match[str]) -> Allele:
     """A site is an allele that changes nothing."""
-    if not (match := SUBJECT.fullmatch(subject)):
-        raise HgsiError(f"expected CONTIG:POS or CONTIG:POS:REF:ALT, not {subject}")
     contig = scorer.reference.names.require(match[1], "the genome")
-    start, ref = int(match[2].replace(",", "")) - 1, (match[3] or "N").encode()
-    normaliser = Normaliser(scorer.reference)
-    allele: Allele | Reason | None = normaliser.check(contig, start, ref)
-    if allele is None and match[4]:
-        allele = normaliser.normalise(contig, start, ref, match[4].encode())
-    if isinstance(allele, Reason):
-        raise HgsiError(f"{subject} cannot be scored: {allele}")
-    base = scorer.reference.fetch(contig, start, start + 1).tobytes()
-    return allele or Allele(contig, start, base, base)
+    start = int(match[2].replace(",", "")) - 1
+    if not 0 <= start < scorer.reference.lengths[contig]:
+        raise HgsiError(f"{match[0]} lies beyond the {scorer.reference.lengths[contig]:,} bases")
+    if reason := scorer.normaliser.check(contig, start, b"N"):
+        raise HgsiError(f"{match[0]} cannot be scored: {reason}")
+    base = scorer.normaliser.read(contig, start, start + 1)
+    return Allele(contig, start, base, base)
 
 
-def _find(scorer: Scorer, gene: Gene, allele: Allele) -> Finding:
-    (raw,) = scorer.engine([scorer.stretch(gene, [allele])])
-    alignment, tracks = scorer.align(gene, allele, raw)
-    if allele.ref == allele.alt:
-        here = tracks.ref[alignment.margin]
-        highest = float(here.max())
-        event = Event(highest, allele.start, highest, highest, alignment.margin)
-        return Finding(gene, alignment, tracks, int(here.argmax()), event, "REF")
-    events = compare(gene, alignment, tracks, mask=False).events
-    largest = int(np.argmax([event.delta for event in events]))
-    channel, lost = divmod(largest, 2)
-    return Finding(gene, alignment, tracks, channel, events[largest], "REF" if lost else "ALT")
+def _coordinates(scorer: Scorer, allele: Allele) -> str:
+    contig, start, ref, alt = scorer.normaliser.leftmost(allele)
+    change = f":{letters_of(ref)}:{letters_of(alt)}" if ref != alt else ""
+    return f"{contig}:{start + 1}{change}"
 
 
-def _haplotype(scorer: Scorer, finding: Finding, flank: int) -> tuple[Bases, int]:
+def _abridged(name: str) -> str:
+    return re.sub(f"([A-Za-z]{{{LONGEST_SHOWN}}})[A-Za-z]{{4,}}", r"\1…", name)
+
+
+def _window(prediction: Prediction, distance: int) -> Interval:
+    mutant, event = prediction.mutant, prediction.event
+    span, exons = mutant.spans[0], prediction.premrna.exons
+    places = [span.start - distance, span.end + distance]
+    places += [mutant.origin(each.place) for each in prediction.events or [] if each.place]
+    if event.kind is Kind.PSEUDOEXON and event.exon:
+        places += map(mutant.origin, event.exons[event.exon])
+    start, end = min(exons, key=lambda exon: max(exon[0] - span.end, span.start - exon[1]))
+    if event.exon and event.kind not in (Kind.PSEUDOEXON, Kind.INTRON_RETENTION):
+        start, end = exons[event.exon - 1]
+    elif max(start - span.end, span.start - end) > 100:
+        start, end = span.start, span.end  # deep in an intron
+    places += [max(start, span.start - SHOWN_EXON), min(end, span.end + SHOWN_EXON)]
+    room = max((max(places) - min(places)) // 12, 12)
+    return min(places) - room, max(places) + room
+
+
+def _focus(prediction: Prediction, tracks: Tracks) -> Focus:
+    first = prediction.mutant.spans[0].start - tracks.margin
+    if not prediction.mutant.changes:
+        here = tracks.ref[tracks.margin]
+        highest, position = float(here.max()), tracks.alleles[0].start
+        peak = Peak(highest, position, highest, highest, tracks.margin)
+        return Focus(int(here.argmax()), peak, False, first + peak.row)
+    peaks = find_peaks(tracks)
+    span = prediction.mutant.spans[0]
+
+    def weight(kind: int) -> float:
+        """Of two sites that change much alike, the one at the allele has the story."""
+        is_near = abs(first + peaks[kind].row - span.start) <= 30 + span.end - span.start
+        return peaks[kind].delta * (1.5 if is_near else 1)
+
+    kind = max(range(len(peaks)), key=weight)
+    channel, is_lost = divmod(kind, 2)
+    return Focus(channel, peaks[kind], not is_lost, first + peaks[kind].row)
+
+
+def _bases_read(
+    scorer: Scorer, prediction: Prediction, focus: Focus, flank: int
+) -> tuple[Bases, int]:
     """The bases that the model read when it saw the site, and the site's place in them."""
-    allele = finding.alignment.allele
-    bases, (edit,) = scorer.stretch(finding.gene, [allele], spare=2 * flank + scorer.period)
-    length = 2 * edit.margin + len(allele.alt if finding.haplotype == "ALT" else allele.ref)
-    turned = (finding.alignment.step == 1) != (finding.gene.strand == "+")
-    site = edit.start - edit.margin + range(length)[:: -1 if turned else 1][finding.event.row]
-    if finding.haplotype == "REF":
+    runner, span = scorer.runner, prediction.mutant.spans[0]
+    request = Request(prediction.alleles, prediction.gene, abs(focus.place - span.start))
+    bases, (edit,) = runner.stretch([request], spare=2 * flank + runner.period + abs(span.growth))
+    site = edit.start + focus.place - span.start
+    if not focus.is_gained:
         return bases, site
     # Beyond an indel, the model's grid has moved with the bases.
-    first = allele.growth % scorer.period if site >= edit.start + len(edit.bases) else 0
+    first = span.growth % runner.period if site >= edit.start + len(edit.bases) else 0
     return edit.apply(bases, first), site - first
-
-
-def _mutate(scorer: Scorer, bases: Bases, site: int, channel: int, flank: int) -> pl.DataFrame:
-    places = range(site - flank, site + flank + 1)
-    edits = [
-        Edit(place, place + 1, encode(letter), flank)
-        for place in places
-        for letter in "ACGT".replace(LETTERS[bases[place]], "")
-    ]
-    # Stretches of a few edits give every thread some to do.
-    stretches = [Stretch(bases, edits[at : at + 96]) for at in range(0, len(edits), 96)]
-    probabilities = np.empty((len(places), UNKNOWN + 1))
-    for edit, tracks in zip(edits, scorer.engine(stretches), strict=True):
-        row, at = edit.start - places.start, flank + site - edit.start
-        probabilities[row, edit.bases[0]] = tracks.alt[at, channel]
-        probabilities[row, bases[edit.start]] = tracks.ref[at, channel]
-    near = bases[places]
-    drops = probabilities[range(len(places)), near][:, None] - probabilities[:, :UNKNOWN]
-    return pl.DataFrame(
-        {
-            "offset": np.arange(-flank, flank + 1),
-            "base": [LETTERS[base] for base in near],
-            **{letter: probabilities[:, LETTERS.index(letter)].round(4) for letter in "ACGT"},
-            "importance": (drops.sum(axis=1) / np.where(near == UNKNOWN, 4, 3)).round(4),
-        }
-    )

@@ -1,64 +1,67 @@
-"""From a stream of records to annotated files, a bounded batch at a time."""
+"""From a stream of records to the files of `hgsi variants`."""
 
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from itertools import islice
 from pathlib import Path
 
 from tqdm import tqdm
 
 from hgsi.errors import HgsiError
+from hgsi.formats import format_suffix
 from hgsi.variants.alleles import Reason
 from hgsi.variants.engines.conventions import SPLICEAI
-from hgsi.variants.placement import Placer, Target
-from hgsi.variants.reading.vcf import Record, Vcf, read_vcf
+from hgsi.variants.prediction import Result
+from hgsi.variants.reading.vcf import Vcf
 from hgsi.variants.scorer import Scorer
-from hgsi.variants.writing.info import Fields, Result, Scored
-from hgsi.variants.writing.table import table_writer
+from hgsi.variants.table import COLUMNS, HAPLOTYPE_COLUMNS, haplotype_row, result_rows
+from hgsi.variants.writing.info import InfoFields
+from hgsi.variants.writing.table import TABLE_SUFFIXES, table_writer
 from hgsi.variants.writing.vcf import write_vcf
 from hgsi.variants.writing.vep import vep_writer
 
 log = logging.getLogger(__name__)
 
-# A batch ends at whichever comes first. The size counts a record's text and its Python objects.
-BATCH_PAIRS = 2048
-BATCH_BYTES = 32 << 20
-RECORD_BYTES = 600
-# Every part judges the whole file, so beyond its start a sample must do.
-ALL_CHECKED, CHECKED_STRIDE = 10_000, 50
-
-Batch = list[tuple[Record, list[Target | Reason]]]
+Writer = Callable[[Result], None]
 
 
 def annotate(
-    vcf: Vcf,
-    placer: Placer,
     scorer: Scorer,
+    vcf: Vcf,
     output: Path,
     table: Path | None = None,
     vep: Path | None = None,
+    haplotypes: Path | None = None,
 ) -> None:
-    if vep and scorer.conventions is not SPLICEAI:
+    """Score every record, and write all the outputs or none.
+
+    Args:
+        scorer: the model, the genome and the settings.
+        vcf: from `scorer.open`.
+        output: the annotated VCF or BCF, or the table if it is named as one.
+        table: the table.
+        vep: the prefix of the VEP plugin's files.
+        haplotypes: the table of haplotypes.
+    """
+    if vep and scorer.runner.conventions is not SPLICEAI:
         raise HgsiError("VEP's plugin reports scores as SpliceAI's, so --vep needs its weights")
-    fields = Fields(scorer, placer.genes)
+    fields = InfoFields(scorer)
+    is_table = format_suffix(output) in TABLE_SUFFIXES
+    outputs = [_rows(output) if is_table else _records(output, fields, vcf)]
+    outputs += [_rows(table)] if table else []
+    outputs += [vep_writer(vep, fields, scorer.normaliser)] if vep else []
+    outputs += [_haplotypes(haplotypes, scorer, vcf)] if haplotypes else []
     records, counts = 0, Counter[str]()
     with ExitStack() as stack:
-        write = stack.enter_context(write_vcf(output, fields.header(vcf.header)))
-        exports = [stack.enter_context(table_writer(table))] if table else []
-        if vep:
-            exports.append(stack.enter_context(vep_writer(vep, fields, placer.normaliser)))
+        writers = [stack.enter_context(each) for each in outputs]
         progress = stack.enter_context(tqdm(unit=" scores", disable=None, leave=False))
-        for batch in _batches(vcf.records, placer):
-            results = _score(batch, scorer, progress.update)
-            write(map(fields.annotate, results))
-            for export in exports:
-                for result in results:
-                    export(result)
-            records += len(results)
-            outcomes = (outcome for result in results for outcome in result.outcomes)
-            counts.update(each if isinstance(each, Reason) else "scored" for each in outcomes)
+        for result in scorer.results(vcf, progress.update):
+            records += 1
+            for write in writers:
+                write(result)
+            for outcome in result.outcomes:
+                counts[outcome if isinstance(outcome, Reason) else "scored"] += 1
     scored = counts.pop("scored", 0)
     log.info(f"Records: {records:,}. Alleles scored: {scored:,}. Not scored: {counts.total():,}.")
     for reason, count in counts.most_common():
@@ -66,47 +69,25 @@ def annotate(
 
 
 @contextmanager
-def read_part(path: Path, part: tuple[int, int], placer: Placer) -> Iterator[Vcf]:
-    """The nth of m equal runs of records. The contigs and the build are judged on the whole."""
-    if not path.is_file():
-        raise HgsiError("--part reads the input twice, so it must be a file")
-    with read_vcf(path) as vcf:
-        total = 0
-        for total, record in enumerate(vcf.records, 1):
-            if total < ALL_CHECKED or total % CHECKED_STRIDE == 0:
-                placer(record)
-    placer.finish()
-    with read_vcf(path) as vcf:
-        first, last = (total * number // part[1] for number in (part[0] - 1, part[0]))
-        yield Vcf(vcf.header, islice(vcf.records, first, last))
+def _records(path: Path, fields: InfoFields, vcf: Vcf) -> Iterator[Writer]:
+    with write_vcf(path, fields.header(vcf.header)) as write:
+        yield lambda result: write([fields.annotate(result)])
 
 
-def _batches(records: Iterable[Record], placer: Placer) -> Iterator[Batch]:
-    batch: Batch = []
-    pairs = size = 0
-    for record in records:
-        outcomes = placer(record)
-        batch.append((record, outcomes))
-        size += RECORD_BYTES + sum(map(len, record))
-        for outcome in outcomes:
-            pairs += len(outcome.genes) if isinstance(outcome, Target) else 0
-        if pairs >= BATCH_PAIRS or size >= BATCH_BYTES:
-            yield batch
-            batch, pairs, size = [], 0, 0
-    placer.finish()
-    yield batch
+@contextmanager
+def _rows(path: Path) -> Iterator[Writer]:
+    with table_writer(path, COLUMNS) as write_row:
+
+        def write(result: Result) -> None:
+            for row in result_rows(result):
+                write_row(row)
+
+        yield write
 
 
-def _score(batch: Batch, scorer: Scorer, advance: Callable[[], object]) -> list[Result]:
-    targets = (each for _, outcomes in batch for each in outcomes if isinstance(each, Target))
-    scores = {}
-    for allele, score in scorer.score((t.allele, gene) for t in targets for gene in t.genes):
-        scores[allele, score.gene] = score
-        advance()
-
-    def settle(outcome: Target | Reason) -> Scored | Reason:
-        if isinstance(outcome, Reason):
-            return outcome
-        return Scored(outcome.allele, [scores[outcome.allele, gene] for gene in outcome.genes])
-
-    return [Result(record, [*map(settle, outcomes)]) for record, outcomes in batch]
+@contextmanager
+def _haplotypes(path: Path, scorer: Scorer, vcf: Vcf) -> Iterator[Writer]:
+    with scorer.haplotype_scorer(vcf) as haplotypes, table_writer(path, HAPLOTYPE_COLUMNS) as write:
+        yield haplotypes.add
+        for result in haplotypes.results():
+            write(haplotype_row(result))

@@ -1,67 +1,77 @@
-"""Scores as INFO fields, and the header lines that declare them."""
+"""Predictions as INFO fields, and the header lines that declare them."""
 
+import hashlib
 import re
-from typing import NamedTuple
 from urllib.parse import quote
 
 from hgsi import __version__
-from hgsi.genome.gene import Genes
-from hgsi.variants.alleles import Allele, Reason
-from hgsi.variants.reading.vcf import ALT, INFO, POS, SAMPLES, Record
+from hgsi.genome.gene import versioned_id
+from hgsi.provenance import file_sha256
+from hgsi.variants.alleles import Reason
+from hgsi.variants.prediction import Prediction, Result, Scored
+from hgsi.variants.reading.vcf import INFO, SAMPLES, Record
 from hgsi.variants.scorer import Scorer
-from hgsi.variants.scores import EVENTS, Score
+from hgsi.variants.scores import KINDS
+from hgsi.variants.table import EVENT_COLUMNS, Cell, event_row
 
 FORMAT = "|".join(
-    ["ALLELE", "SYMBOL", *(f"{kind}_{event}" for kind in ("DS", "DP") for event in EVENTS)]
+    ["ALLELE", "SYMBOL", *(f"{measure}_{kind}" for measure in ("DS", "DP") for kind in KINDS)]
 )
+EVENT_FORMAT = "|".join(["ALLELE", "SYMBOL", "TRANSCRIPT", *EVENT_COLUMNS, "EVIDENCE"])
+SEPARATOR = re.compile(r"[\s%,;=|]")
 
 
-class Scored(NamedTuple):
-    allele: Allele
-    scores: list[Score]  # one for each gene
-
-
-class Result(NamedTuple):
-    record: Record
-    outcomes: list[Scored | Reason]  # one for each ALT
-
-    @property
-    def alts(self) -> list[str]:
-        return self.record[ALT].decode(errors="replace").split(",")[: len(self.outcomes)]
-
-
-def entry(alt: str, start: int, score: Score) -> str:
+def score_entry(alt: str, start: int, prediction: Prediction) -> str:
     """The ten fields, with positions counted from the 0-based `start`."""
-    symbol = re.sub(r"[\s%,;=|]", lambda match: quote(match[0]), score.gene.symbol)
-    deltas = (f"{event.delta:.2f}" for event in score.events)
-    return "|".join([alt, symbol, *deltas, *(str(e.position - start) for e in score.events)])
+    deltas = (f"{peak.delta:.2f}" for peak in prediction.peaks)
+    positions = (str(peak.position - start) for peak in prediction.peaks)
+    return "|".join([alt, _escape(prediction.gene.symbol), *deltas, *positions])
 
 
-class Fields:
+def event_entry(alt: str, prediction: Prediction) -> str:
+    names = prediction.gene.symbol, versioned_id(prediction.transcript)
+    cells = [*names, *event_row(prediction.event).values(), "&".join(prediction.evidence) or None]
+    return "|".join([alt, *map(_escape, cells)])
+
+
+class InfoFields:
     """One model's keys. What an earlier run left under them is replaced."""
 
-    def __init__(self, scorer: Scorer, genes: Genes) -> None:
-        key = self.key = scorer.conventions.key
-        self._keys = [f"{key}{suffix}".encode() for suffix in ("", "_MAX", "_REASON")]
-        source = scorer.conventions.source
+    def __init__(self, scorer: Scorer) -> None:
+        conventions = scorer.runner.conventions
+        key = self.key = conventions.key
+        self._keys = [f"{key}{suffix}".encode() for suffix in ("", "_MAX", "_EVENT", "_REASON")]
         self.declaration = _declare(
             key,
             ".",
             "String",
-            f"Splicing scores from {source}: delta scores (DS) and positions (DP) of acceptor gain "
-            f"(AG), acceptor loss (AL), donor gain (DG) and donor loss (DL). Format: {FORMAT}",
+            f"Splicing scores from {conventions.source}: delta scores (DS) and positions (DP) of "
+            "acceptor gain (AG), acceptor loss (AL), donor gain (DG) and donor loss (DL). "
+            f"Format: {FORMAT}",
         )
-        self.run = (
-            f"##hgsi_{key}=version={__version__}; model_sha256={scorer.sha256}; "
-            f"annotation_sha256={genes.sha256}; distance={scorer.distance}; mask={scorer.mask:d}"
-        ).encode()
+        settings = {
+            "version": __version__,
+            "model_sha256": scorer.runner.sha256,
+            "annotation_sha256": file_sha256(scorer.annotation),
+            "distance": scorer.distance,
+            "mask": int(scorer.mask),
+        }
+        if scorer.chosen:
+            chosen = "\n".join(sorted(scorer.chosen)).encode()
+            settings["transcripts_sha256"] = hashlib.sha256(chosen).hexdigest()
+        if not scorer.calls_events:
+            settings["events"] = 0
+        described = "; ".join(f"{name}={value}" for name, value in settings.items())
+        self.run = f"##hgsi_{key}={described}".encode()
 
     def header(self, lines: list[bytes]) -> list[bytes]:
         stale = re.compile(rb"##INFO=<ID=(%b),|##hgsi_%b=" % (b"|".join(self._keys), self._keys[0]))
+        event = f"The likeliest change of splicing, and any evidence code. Format: {EVENT_FORMAT}"
         return [
             *(line for line in lines[:-1] if not stale.match(line)),
             self.declaration,
             _declare(f"{self.key}_MAX", "A", "Float", "The highest delta score in any gene"),
+            _declare(f"{self.key}_EVENT", ".", "String", event),
             _declare(f"{self.key}_REASON", "A", "String", f"Why not scored: {', '.join(Reason)}"),
             self.run,
             lines[-1],
@@ -74,18 +84,24 @@ class Fields:
             info = [item for item in info[0].split(b";") if item.split(b"=")[0] not in self._keys]
         reasons = [each if isinstance(each, Reason) else "." for each in outcomes]
         if "." in reasons:
-            info.append(self._scores(result).encode())
+            info.append(self._predictions(result).encode())
         if reasons.count(".") < len(reasons):
             info.append(f"{self.key}_REASON={','.join(reasons)}".encode())
         return [*record[:INFO], b";".join(info) or b".", *record[SAMPLES:]]
 
-    def _scores(self, result: Result) -> str:
-        entries, highest = [], []
+    def _predictions(self, result: Result) -> str:
+        scores, highest, events = [], [], []
         for alt, outcome in zip(result.alts, result.outcomes, strict=True):
-            scores = outcome.scores if isinstance(outcome, Scored) else []
-            entries += [entry(alt, int(result.record[POS]) - 1, score) for score in scores]
-            highest.append(f"{max(score.highest for score in scores):.2f}" if scores else ".")
-        return f"{self.key}={','.join(entries)};{self.key}_MAX={','.join(highest)}"
+            found = outcome.predictions if isinstance(outcome, Scored) else []
+            scores += [score_entry(alt, result.start, each) for each in found]
+            highest.append(f"{max(each.highest for each in found):.2f}" if found else ".")
+            events += [event_entry(alt, each) for each in found if each.events or each.evidence]
+        fields = {self.key: scores, f"{self.key}_MAX": highest, f"{self.key}_EVENT": events}
+        return ";".join(f"{key}={','.join(values)}" for key, values in fields.items() if values)
+
+
+def _escape(cell: Cell) -> str:
+    return "." if cell is None else SEPARATOR.sub(lambda match: quote(match[0]), str(cell))
 
 
 def _declare(key: str, number: str, kind: str, description: str) -> bytes:

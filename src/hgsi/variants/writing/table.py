@@ -1,46 +1,42 @@
-"""The table: a row for each allele and gene."""
+"""Writing the table's rows as text."""
 
 import csv
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from hgsi.files import open_output
-from hgsi.variants.alleles import Reason
-from hgsi.variants.reading.vcf import POS, REF
-from hgsi.variants.scores import EVENTS, Score
-from hgsi.variants.writing.info import Result
+from hgsi.formats import format_suffix
+from hgsi.variants.table import DECIMALS, Cell, Row
 
-Export = Callable[[Result], None]
+if TYPE_CHECKING:
+    import pandas as pd
 
-TABLE_COLUMNS = [
-    *("CHROM", "POS", "ID", "REF", "ALT", "REASON", "SYMBOL", "STRAND", "DS_MAX"),
-    *(f"{kind}_{event}" for event in EVENTS for kind in ("DS", "DP", "REF", "ALT")),
-]
+TABLE_SUFFIXES = (".tsv", ".csv")
 
 
 @contextmanager
-def table_writer(path: Path) -> Iterator[Export]:
-    """A row for each allele and gene, or for an allele's reason."""
+def table_writer(path: Path, columns: list[str]) -> Iterator[Callable[[Row], None]]:
+    """Tabs part the cells, or commas if the name says so. What does not apply is a dot."""
     with open_output(path) as file:
-        table = csv.writer(file, delimiter="\t", lineterminator="\n")
-        table.writerow(TABLE_COLUMNS)
-
-        def write(result: Result) -> None:
-            site = [field.decode(errors="replace") for field in result.record[: REF + 1]]
-            for alt, outcome in zip(result.alts, result.outcomes, strict=True):
-                if isinstance(outcome, Reason):
-                    row = [*site, alt, outcome]
-                    table.writerow(row + ["."] * (len(TABLE_COLUMNS) - len(row)))
-                else:
-                    for score in outcome.scores:
-                        table.writerow([*site, alt, ".", *_cells(score, int(site[POS]) - 1)])
-
-        yield write
+        delimiter = "," if format_suffix(path) == ".csv" else "\t"
+        table = csv.writer(file, delimiter=delimiter, lineterminator="\n")
+        table.writerow(columns)
+        yield lambda row: table.writerow([_text(row.get(column)) for column in columns])
 
 
-def _cells(score: Score, start: int) -> Iterator[str]:
-    yield from (score.gene.symbol, score.gene.strand, f"{score.highest:.4f}")
-    for event in score.events:
-        yield from (f"{event.delta:.4f}", str(event.position - start))
-        yield from (f"{event.ref:.4f}", f"{event.alt:.4f}")
+def write_frame(frame: "pd.DataFrame", path: Path) -> None:
+    with table_writer(path, list(frame.columns)) as write:
+        for cells in frame.itertuples(index=False):
+            write(dict(zip(frame.columns, cells, strict=True)))
+
+
+def _text(cell: Cell) -> str:
+    if cell is None:
+        return "."
+    if isinstance(cell, float):
+        return f"{cell:.{DECIMALS}f}"
+    # A spreadsheet would run a user's text as a formula. A strand's sign alone is harmless.
+    is_formula = isinstance(cell, str) and len(cell) > 1 and cell[0] in "=+-@"
+    return f"'{cell}" if is_formula else str(cell)

@@ -1,24 +1,39 @@
 """Writing records as VCF, bgzipped VCF or BCF."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from shutil import copyfileobj
 
-import pysam
 import pysam.bcftools
 
-from hgsi.errors import HgsiError
-from hgsi.files import atomic, open_output
-from hgsi.variants.reading.vcf import Record, htslib_errors, read_vcf
+from hgsi.files import atomic, open_binary_output, open_input
+from hgsi.formats import format_suffix
+from hgsi.variants.reading.vcf import CHROM, FILTER, INFO, SAMPLES, Record, htslib_errors
 
 Write = Callable[[Iterable[Record]], None]
+
+# How htslib itself declares what a header forgot.
+UNDECLARED = {
+    b"contig": b"",
+    b"FILTER": b',Description="Undeclared"',
+    b"INFO": b',Number=1,Type=String,Description="Undeclared"',
+    b"FORMAT": b',Number=1,Type=String,Description="Undeclared"',
+}
 
 
 @contextmanager
 def write_vcf(path: Path, header: Sequence[bytes]) -> Iterator[Write]:
     """Write whole or not at all, as BCF or bgzipped if the name says so."""
-    with _open_binary(path) as file:
+    writer = _write_bcf if format_suffix(path) == ".bcf" else _write_text
+    with writer(path, header) as write:
+        yield write
+
+
+@contextmanager
+def _write_text(path: Path, header: Sequence[bytes]) -> Iterator[Write]:
+    with open_binary_output(path, bgzip=True) as file:
 
         def write(records: Iterable[Record]) -> None:
             for record in records:
@@ -26,58 +41,44 @@ def write_vcf(path: Path, header: Sequence[bytes]) -> Iterator[Write]:
 
         write([line] for line in header)
         yield write
-        file.flush()
-
-
-def merge_vcfs(parts: Sequence[Path], path: Path) -> None:
-    """The parts' records in order, under all the lines of their headers."""
-    headers = []
-    for part in parts:
-        with read_vcf(part) as vcf:
-            headers.append(vcf.header)
-        if vcf.header[-1] != headers[0][-1]:
-            raise HgsiError(f"{part} and {parts[0]} have different samples")
-        if _runs(vcf.header) != _runs(headers[0]):
-            raise HgsiError(f"{part} and {parts[0]} were not scored in the same way")
-    others = (line for header in headers for line in header[1:-1])
-    with write_vcf(path, [headers[0][0], *dict.fromkeys(others), headers[0][-1]]) as write:
-        for part in parts:
-            with read_vcf(part) as vcf:
-                write(vcf.records)
-
-
-def _runs(header: list[bytes]) -> list[bytes]:
-    return [line for line in header if line.startswith(b"##hgsi_")]
 
 
 @contextmanager
-def _open_binary(path: Path) -> Iterator[IO[bytes] | pysam.BGZFile]:
-    if path.suffix == ".bcf":
-        with atomic(path) as scratch:
-            text = scratch.with_suffix(".vcf.gz")
-            with _open_binary(text) as file:
-                yield file
-            _convert_to_bcf(text, scratch)
-    elif path.suffix in (".gz", ".bgz"):
-        with atomic(path) as scratch, pysam.BGZFile(str(scratch), "wb", None) as compressed:
-            yield compressed
-    else:
-        with open_output(path) as output:
-            yield output.buffer  # type: ignore[attr-defined]
+def _write_bcf(path: Path, header: Sequence[bytes]) -> Iterator[Write]:
+    """BCF must declare every contig and field first, so the records wait in a file."""
+    used: dict[tuple[bytes, bytes], None] = {}
+
+    def noting(records: Iterable[Record]) -> Iterator[Record]:
+        for record in records:
+            used.update(dict.fromkeys(_names_in(record)))
+            yield record
+
+    with atomic(path) as scratch:
+        body, whole = scratch.with_name("body.gz"), scratch.with_name("whole.vcf.gz")
+        with _write_text(body, []) as write:
+            yield lambda records: write(noting(records))
+        for line in header:
+            if match := re.match(rb"##(\w+)=<(?:.*?,)??ID=([^,>]+)", line):
+                used.pop((match[1], match[2]), None)
+        added = [b"##%b=<ID=%b%b>" % (kind, name, UNDECLARED[kind]) for kind, name in used]
+        with open_binary_output(whole, bgzip=True) as file, open_input(body) as records:
+            file.write(b"\n".join([*header[:-1], *added, header[-1], b""]))
+            copyfileobj(records, file)
+        # pysam's own writer would rewrite END.
+        with htslib_errors("the records do not fit their header, as BCF needs; write a VCF"):
+            pysam.bcftools.view(
+                "--no-version", "-Ob", "-o", str(scratch), str(whole), catch_stdout=False
+            )
 
 
-def _convert_to_bcf(source: Path, path: Path) -> None:
-    header, declared = Path(f"{source}.header"), Path(f"{source}.declared")
-    with htslib_errors("the records do not fit their header, as BCF needs; write a VCF instead"):
-        # BCF must declare every contig and field first, and htslib declares those that it meets.
-        with pysam.VariantFile(str(source)) as file:
-            for _ in file:
-                pass
-            header.write_text(str(file.header), "utf-8")
-        pysam.bcftools.reheader(f"-h{header}", f"-o{declared}", str(source), catch_stdout=False)
-        with (
-            pysam.VariantFile(str(declared)) as file,
-            pysam.VariantFile(str(path), "wb", header=file.header) as output,
-        ):
-            for record in file:
-                output.write(record)
+def _names_in(record: Record) -> Iterator[tuple[bytes, bytes]]:
+    """What a header must declare for a record, each with its kind of line."""
+    yield b"contig", record[CHROM]
+    keys = record[SAMPLES].partition(b"\t")[0] if len(record) > SAMPLES else b""
+    names = {
+        b"FILTER": [name for name in record[FILTER].split(b";") if name != b"PASS"],
+        b"INFO": [item.partition(b"=")[0] for item in record[INFO].split(b";")],
+        b"FORMAT": keys.split(b":"),
+    }
+    for kind, found in names.items():
+        yield from ((kind, name) for name in found if name not in (b".", b""))

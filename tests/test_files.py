@@ -178,6 +178,13 @@ def test_a_failed_rebuild_keeps_the_dataset(genes, tmp_path, fail):
     assert contents(tmp_path) == before
 
 
+def test_a_dataset_that_lost_its_manifest_is_built_again(genes, tmp_path):
+    succeed("genes", *genes, "-o", tmp_path, "--chromosome", "1")
+    (tmp_path / "dataset.json").unlink()
+    succeed("genes", *genes, "-o", tmp_path, "--chromosome", "1", "--chromosome", "2")
+    assert len(Dataset(tmp_path)) == 2
+
+
 @pytest.mark.parametrize("name", ["dataset.json", "records.tsv"])
 def test_a_dataset_does_not_replace_a_namesake(genes, tmp_path, fail, name):
     (tmp_path / name).write_text("{}")

@@ -59,6 +59,15 @@ def test_the_default_run_plans_every_model(tmp_path):
     )
 
 
+def test_a_species_of_a_collection_trained_on_four_gpus_of_one_node(tmp_path):
+    species = "fungi_ascomycota1_collection/a_b"
+    config = small("gru", gpus=4) | {"ensembl": {"species": species, "division": "fungi"}}
+    output = workflow(tmp_path, config, "--dry-run", "--printshellcmds")
+    assert re.search(f"hgsi download genome --species={species} .* resources/a_b.112.fa.gz", output)
+    (resources,) = re.findall("resources: .*gpu=4.*", output)
+    assert "nodes=1" in resources
+
+
 def test_reproduce_paper_ignores_changed_settings(tmp_path):
     config = small("gru", epochs=1) | {"seed": 7}
     output = workflow(tmp_path, config, "reproduce-paper", "--dry-run", "--printshellcmds")

@@ -206,11 +206,16 @@ def atomic(path: Path) -> Iterator[Path]:
     with _scratch(path, target.parent) as scratch:
         yield scratch
         if scratch.is_file():
-            with scratch.open("rb") as file:
-                os.fsync(file.fileno())  # a network disk may say only now that it is full
+            sync(scratch)
             if target.is_file():
                 shutil.copymode(target, scratch)
         scratch.replace(target)
+
+
+def sync(path: Path) -> None:
+    """Wait until a file is on the disk. A network disk may say only now that it is full."""
+    with path.open("rb") as file:
+        os.fsync(file.fileno())
 
 
 @contextmanager

@@ -12,7 +12,7 @@ import polars as pl
 from hgsi.dataset.example import CHANNELS, SITES, Example
 from hgsi.dataset.pools import pools
 from hgsi.errors import HgsiError
-from hgsi.files import atomic, expecting, read_json
+from hgsi.files import atomic, expecting, read_json, sync
 from hgsi.formats import dataset_files
 from hgsi.provenance import made_from
 
@@ -58,8 +58,12 @@ def _replaceable_files(folder: Path) -> list[Path]:
 def _holds_dataset(folder: Path) -> bool:
     try:
         manifest = read_json(folder / MANIFEST)
-    except (HgsiError, FileNotFoundError):
+    except HgsiError:
         return False
+    except FileNotFoundError:
+        # A job that was killed while it moved the files into place has left its records.
+        records = folder / "records.tsv"
+        return records.is_file() and records.read_bytes().startswith("\t".join(RECORDS).encode())
     return isinstance(manifest, dict) and {"format", "task", "sha256"} <= manifest.keys()
 
 
@@ -81,7 +85,9 @@ def _write_examples(
         np.concatenate([example.bases for example in group], out=rows[0])
         np.concatenate([example.labels for example in group], out=rows[1])
         written.append(folder / f"shard-{shard:04}.npy")
-        np.save(files.enter_context(atomic(written[-1])), rows)
+        scratch = files.enter_context(atomic(written[-1]))
+        np.save(scratch, rows)
+        sync(scratch)  # now, while a failure still leaves the old dataset whole
         digest.update(rows.data)
     table = pl.DataFrame(records, RECORDS, orient="row").write_csv(separator="\t").encode()
     written.append(folder / "records.tsv")

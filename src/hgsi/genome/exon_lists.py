@@ -42,7 +42,7 @@ def find_parser(head: list[bytes]) -> Parser | None:
 
 
 def read_rows(path: Path, lines: Iterable[bytes], parse: Parser) -> list[Transcript]:
-    transcripts = []
+    transcripts: list[Transcript] = []
     for number, line in enumerate(lines, 1):
         if is_remark(line) or (not transcripts and _table_columns(line)):
             continue

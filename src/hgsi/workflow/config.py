@@ -22,7 +22,7 @@ def check_config(path: Path) -> None:
         raise HgsiError(f"{path}, line {node.start_mark.line + 1}: {problem}")
 
 
-def _problems(node: yaml.Node, visited: set[int]) -> Iterator[tuple[yaml.Node, str]]:
+def _problems(node: yaml.Node | None, visited: set[int]) -> Iterator[tuple[yaml.Node, str]]:
     if id(node) in visited:  # an alias
         return
     visited.add(id(node))

@@ -49,6 +49,8 @@ def test_a_counted_card_is_really_tried(monkeypatch, tmp_path):
     monkeypatch.setattr(tempfile, "tempdir", str(tmp_path))
     monkeypatch.setattr(torch.cuda, "device_count", lambda: 1)
     assert chosen() == CPU
+    with pytest.raises(HgsiError, match="CUDA cannot use"):
+        hardware.named_device("cuda")
 
 
 @pytest.mark.parametrize("variable", ["SLURM_JOB_GPUS", "HGSI_GPUS_ALLOTTED"])

@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from hgsi.devices import named_device
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import encode, foreign_letter
 from hgsi.genome.reference import Reference, Spool
 from hgsi.genome.regions import Region
+from hgsi.hardware import named_device
 from hgsi.inference.predictor import Predictor, Scores, Span
 from hgsi.inference.scan import scan
 from hgsi.models.loading import load_models

@@ -119,12 +119,32 @@ def one_device(
     yield CPU
 
 
+def named_device(name: str | torch.device) -> torch.device:
+    """The CPU, or a CUDA card that works."""
+    kind, _, number = str(name).partition(":")
+    if kind not in ("cpu", "cuda") or not (number or "0").isdecimal():
+        raise HgsiError(f'hgsi runs on "cpu", "cuda" or "cuda:N", and not on "{name}"')
+    if kind == "cuda" and int(number or 0) >= torch.cuda.device_count():
+        raise HgsiError(f'PyTorch finds no GPU "{name}". Use device="cpu".')
+    device = torch.device(name)
+    if kind == "cuda":
+        try:
+            _run_kernel(device)
+        except Exception as error:
+            raise HgsiError(f'CUDA cannot use "{name}": {error}. Use device="cpu".') from error
+    return device
+
+
 def start_gpu(index: int) -> torch.device:
-    """Run a kernel: torch also counts cards that it has no driver or no code for."""
     device = torch.device("cuda", index)
     torch.cuda.set_device(device)
-    torch.ones(2, device=device).sum().item()
+    _run_kernel(device)
     return device
+
+
+def _run_kernel(device: torch.device) -> None:
+    """torch also counts cards that it has no driver or no code for, and then this raises."""
+    torch.ones(2, device=device).sum().item()
 
 
 def _gpus_were_allotted() -> bool:

@@ -12,11 +12,11 @@ from typing import TYPE_CHECKING, Self
 
 import torch
 
-from hgsi.devices import named_device
 from hgsi.errors import HgsiError
 from hgsi.files import read_lines
 from hgsi.genome.gene import Gene, Genes
 from hgsi.genome.reference import Reference
+from hgsi.hardware import named_device
 from hgsi.models import loading
 from hgsi.models.keras import installed_spliceai
 from hgsi.models.model import Model

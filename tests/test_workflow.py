@@ -63,7 +63,7 @@ def test_a_species_of_a_collection_trained_on_four_gpus_of_one_node(tmp_path):
     species = "fungi_ascomycota1_collection/a_b"
     config = small("gru", gpus=4) | {"ensembl": {"species": species, "division": "fungi"}}
     output = workflow(tmp_path, config, "--dry-run", "--printshellcmds")
-    assert re.search(f"download genome .*--species={species} .*-o resources/a_b.112.fa.gz", output)
+    assert re.search(f"download genome --species={species} .* -o resources/a_b.112.fa.gz", output)
     (resources,) = re.findall("resources: .*gpu=4.*", output)
     assert "nodes=1" in resources
 

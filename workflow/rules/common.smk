@@ -92,7 +92,7 @@ def seed(wildcards):
 def split_options(wildcards):
     if wildcards.split != "unseen":
         return options({"method": "paper", "seed": seed(wildcards)})
-    parts = {part: ",".join(map(str, names)) for part, names in config["unseen"].items()}
+    parts = {part: ",".join(map(str, names)) for part, names in sorted(config["unseen"].items())}
     return options(parts | {"seed": seed(wildcards)})
 
 

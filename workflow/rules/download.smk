@@ -1,5 +1,8 @@
 # Downloads are local rules, because compute nodes often have no internet.
 
+# In a fixed order, since another order of the same options would download everything again.
+RELEASE_KEYS = ("species", "release", "build", "division")
+
 for kind, ending in {"genome": "fa.gz", "annotation": "gtf.gz"}.items():
 
     rule:
@@ -18,7 +21,7 @@ for kind, ending in {"genome": "fa.gz", "annotation": "gtf.gz"}.items():
             runtime=600,
         params:
             kind=kind,
-            release=options({key: value for key, value in ENSEMBL.items() if key != "mirror"}),
+            release=options({key: ENSEMBL[key] for key in RELEASE_KEYS}),
         shell:
             "hgsi download {params.kind} {params.release:q} -o {output:q} 2>&1 | tee {log:q} >&2"
 

@@ -28,7 +28,7 @@ rule find_motifs:
         mem_mb=memory(4000),
         runtime=60,
     params:
-        options=options({key: value for key, value in MOTIFS.items() if key != "fasta"}),
+        options=options({key: MOTIFS[key] for key in sorted(MOTIFS) if key != "fasta"}),
         version=VERSIONS["motifs"],
     shell:
         "hgsi motifs {input.fasta:q} {params.options:q} -o {output.structures:q}"

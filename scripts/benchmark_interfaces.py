@@ -74,7 +74,8 @@ class Quiet(SimpleHTTPRequestHandler):
 def prepare(genome: Path, annotation: Path, region: Region, size: int) -> dict[str, object]:
     """Write the inputs that no command makes, and return the blanks of `COMMANDS`."""
     with Reference(genome) as reference:
-        bases = reference.fetch(region.contig, region.start, region.end)
+        end = min(region.end, reference.lengths[region.contig])
+        bases = reference.fetch(region.contig, region.start, end)
     Path("piece.fa").write_text(f">piece\n{decode(bases)}\n")
 
     transcripts = [each for each in read_annotation(annotation) if each.coding]

@@ -2,12 +2,16 @@ import re
 
 import pytest
 from helpers import random_dna, read_table
+from matplotlib.text import Text
 from variants_support import (
     DONOR,
+    WEAK_DONOR,
+    CodingGene,
     World,
     planted,
     reverse_complement,
     three_exons,
+    toy_scorer,
     use_toy_model,
 )
 
@@ -64,6 +68,49 @@ def test_the_shipped_model_mutates_the_site_that_it_reported(tmp_path, capsys):
     haplotype = "ALT" if ", gain" in summary else "REF"
     reported = float(summary.split(f"{haplotype} ")[1][:4])
     assert float(site[site["base"].lower()]) == pytest.approx(reported, abs=0.0051)
+
+
+def texts(figure):
+    return [text.get_text() for text in figure.findobj(Text) if text.get_text()]
+
+
+@pytest.mark.parametrize("strand", "+-")
+def test_the_figure_is_fit_for_a_report(tmp_path, strand):
+    gene = CodingGene(tmp_path, strand, {1011: WEAK_DONOR})
+    explanation = toy_scorer(gene).explain("FIVE:c.191+3A>C", flank=8)
+    figure = explanation.figure()
+    assert figure.texts[0].get_text().startswith("FIVE c.191+3A>C: Exon 3 is spliced at a cryptic")
+    shown = texts(figure)
+    assert {"Exon 2", "Exon 3", "Exon 4", "c.102", "c.191", "c.191+90", "variant"} <= set(shown)
+    assert {"1.00", "0.60"} <= set(shown)
+    assert any("transcript ENST01.3 of coding.gtf" in text for text in shown)
+    left, right = explanation.window
+    start, end = explanation.prediction.premrna.exons[2]
+    assert left < start and end + 90 < right
+    rows = explanation.sites.query("SITE == 'donor' and HGVS.str.startswith('c.191')")
+    assert rows[["HGVS", "REF", "ALT"]].to_numpy().tolist() == [
+        ["c.191", 1, 0],
+        ["c.191+90", 0.6, 0.6],
+    ]
+
+
+@pytest.mark.parametrize("edit", [(400, 1000, ""), (1000, 1000, "CAT" * 40), (100, 104, "G")])
+def test_any_allele_can_be_drawn(tmp_path, edit):
+    gene = CodingGene(tmp_path, "-")
+    explanation = toy_scorer(gene).explain(gene.name(*edit), flank=2)
+    assert explanation.summary[0][:12] in explanation.figure().texts[0].get_text()
+
+
+def test_a_coding_gene_comes_first_and_its_name_stays_text(tmp_path, monkeypatch, capsys):
+    use_toy_model(monkeypatch)
+    gene = CodingGene(tmp_path, "+", {1301: reverse_complement(DONOR)})
+    antisense = '1\t.\texon\t1\t2200\t.\t-\t.\tgene_id "AS"; transcript_id "a";\n'
+    gene.gtf.write_text(antisense + gene.gtf.read_text().replace("FIVE", "$\\bad{$"))
+    sites = tmp_path / "sites.csv"
+    figure, _ = explain(gene.world, gene.name(1306, 1307, "A"), f"--sites={sites}")
+    assert capsys.readouterr().err.startswith("$\\bad{$ c.192-215C>A: ")
+    assert "$\\bad{$ c.192-215C" in figure
+    assert "acceptor,1522,c.192,0,1.0000,1.0000" in sites.read_text()
 
 
 @pytest.mark.parametrize(

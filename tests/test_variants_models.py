@@ -242,6 +242,18 @@ def test_the_grid_moves_with_the_bases_after_an_indel():
     np.testing.assert_allclose(tracks.alt[-200:], tracks.ref[-200:], atol=1e-5)
 
 
+@pytest.mark.parametrize("strand", "+-")
+def test_the_grid_moves_after_each_indel_of_a_haplotype(strand):
+    model = lively("horizon", near_layers=1, far_layers=1)
+    far = model.network.context + 60
+    bases = random_dna(4 * far)
+    with genome(bases) as reference:
+        alleles = [normalise(reference, at, bases[at : at + 6], bases[at]) for at in (99, 3 * far)]
+        tracks = tracks_of(model, reference, gene(0, len(bases), strand), *alleles)
+    middle = slice(len(tracks.ref) // 2 - 20, len(tracks.ref) // 2 + 20)
+    np.testing.assert_allclose(tracks.after[middle], tracks.ref[middle], atol=1e-5)
+
+
 @pytest.fixture(scope="module")
 def chromosome_x(shared, tmp_path_factory):
     path = tmp_path_factory.mktemp("x") / "x.fa"

@@ -8,6 +8,7 @@ import h5py
 import numpy as np
 import torch
 
+from hgsi import Scorer
 from hgsi.cli import main
 from hgsi.genome.alphabet import decode
 from hgsi.models.backbone import Backbone
@@ -180,3 +181,60 @@ def write_keras_folder(folder):
                         place = f"model_weights/{kind}_{number}/{kind}_{number}/{name}:0"
                         file[place] = array.astype(np.float32)
     return folder
+
+
+class CodingGene:
+    """Five exons with the toy model's sites, and a CDS from the first to the last.
+
+    `sense` is the gene's own strand, and `exons` and `cds` are 0-based ranges of it. The genome has
+    it on `strand`. `pieces` overwrite bases, at places in `sense`.
+    """
+
+    exons = ((100, 160), (460, 531), (831, 921), (1521, 1641), (1941, 2060))
+    cds = (130, 1999)  # 30 + 71 + 90 + 120 + 58 bases
+
+    def __init__(self, folder, strand="+", pieces=None):
+        random = np.random.default_rng(1)
+        codons = [a + b + c for a in "ACG" for b in "ACGT" for c in "ACG"] + ["TAC", "TGG"]
+        leader, trailer = ("".join(random.choice([*"ACGT"], size)) for size in (30, 61))
+        self.mrna = leader + "ATG" + "".join(random.choice(codons, 121)) + "TAA" + trailer
+        bases, used = list(planted(2200, {})), 0
+        for number, (start, end) in enumerate(self.exons):
+            bases[start:end] = self.mrna[used : used + end - start]
+            used += end - start
+            bases[start - 6 : start] = ACCEPTOR if number else "C" * 6
+            bases[end : end + 6] = DONOR if number < 4 else "C" * 6
+        for place, piece in (pieces or {}).items():
+            bases[place : place + len(piece)] = piece
+        self.sense, self.strand = "".join(bases), strand
+        self.mrna = "".join(self.sense[start:end] for start, end in self.exons)
+        genome = self.sense if strand == "+" else reverse_complement(self.sense)
+        self.world = World(folder, {"1": genome}, [])
+        self.fasta, self.gtf = self.world.fasta, folder / "coding.gtf"
+        self.world.files = ["-R", str(self.fasta), "-A", str(self.gtf), "--threads=1"]
+        names = 'gene_id "G1"; gene_name "FIVE"; transcript_id "ENST01"; transcript_version "3";'
+        lines = []
+        for start, end in self.exons:
+            coding = max(start, self.cds[0]), min(end, self.cds[1])
+            for kind, (left, right) in (("exon", (start, end)), ("CDS", coding)):
+                left, right = self.on_genome(left, right)
+                lines.append(f"1\t.\t{kind}\t{left + 1}\t{right}\t.\t{strand}\t0\t{names}\n")
+        self.gtf.write_text("".join(lines))
+
+    def on_genome(self, start, end):
+        length = len(self.sense)
+        return (start, end) if self.strand == "+" else (length - end, length - start)
+
+    def variant(self, start, end, alt):
+        """(POS, REF, ALT) of replacing `sense[start:end]`, with an unchanged base on each side."""
+        ref, alt = self.sense[start - 1 : end + 1], self.sense[start - 1] + alt + self.sense[end]
+        turn = reverse_complement if self.strand == "-" else str
+        return self.on_genome(start - 1, end + 1)[0] + 1, turn(ref), turn(alt)
+
+    def name(self, start, end, alt):
+        return "1:{}:{}:{}".format(*self.variant(start, end, alt))
+
+
+def toy_scorer(gene, as_spliceai=False, **settings):
+    model = Model(Motifs(), "site", provenance={"keras_file": "toy"} if as_spliceai else {})
+    return Scorer(gene.fasta, gene.gtf, model=model, **settings)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from hgsi.genome.gene import Gene
 from hgsi.genome.transcript import Transcript
@@ -18,6 +18,9 @@ from hgsi.variants.reading.names import NamedRecord
 from hgsi.variants.reading.vcf import ALT, POS, Record
 from hgsi.variants.scores import Peak
 from hgsi.variants.tracks import Tracks
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 CLEAR = 0.2  # a smaller change is a weak signal
 
@@ -87,10 +90,23 @@ class Prediction:
         change = self.tracks.largest_change
         if not self.events and change >= CLEAR:
             # Another isoform's site, say, or half of a pseudoexon.
-            return (
-                f"{describe(self.event)} Yet a site that it lacks changes by {change:.2f}."
-            )
+            return f"{describe(self.event)} Yet a site that it lacks changes by {change:.2f}."
         return describe(self.event, self.event.exons is not self.mutant.exons and change < CLEAR)
+
+    def sites(self, least: float = 0.01) -> "pd.DataFrame":
+        """The tracks as a table: a row for each acceptor and donor, those in insertions too.
+
+        Args:
+            least: leave out the sites that are less probable than this in both REF and ALT.
+
+        Returns:
+            From 5' to 3': SITE (acceptor or donor), POS (from 1), HGVS (its position on the
+            transcript), INSERTED (n for the nth base inserted after POS, and else 0), and the
+            probabilities REF and ALT.
+        """
+        from hgsi.variants.explain.sites import site_table
+
+        return site_table(self.mutant, self.tracks, least)
 
     def __repr__(self) -> str:
         return f"<{self.gene.symbol} {self.hgvs_c}, score {self.highest:.2f}. {self.sentence}>"

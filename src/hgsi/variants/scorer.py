@@ -92,9 +92,11 @@ class Scorer:
             raise HgsiError(f"there is no genome file {genome}")
         self.distance, self.mask, self.calls_events = distance, bool(mask), events
         self.annotation, self._device = _find_annotation(annotation), named_device(device)
+        # Predictions read the genome when asked for a name. So unless a `with` block ends, it stays
+        # open for as long as any of them lives: they hold a twin, whose end closes it.
         files = ExitStack()
-        self._close = weakref.finalize(self, files.close)
-        self.reference = files.enter_context(Reference(Path(genome)))
+        self.reference = copy.copy(files.enter_context(Reference(Path(genome))))
+        self._close = weakref.finalize(self.reference, files.close)
         self.genes = Genes(self.annotation, self.reference)
         self.chosen = _transcript_names(transcripts)
         for remark in self.genes.choose(self.chosen):
@@ -102,7 +104,6 @@ class Scorer:
         self.normaliser = Normaliser(self.reference)
         self._premrna_of = lru_cache(512)(partial(PreMrna, reference=self.reference))
         self.read_name = NameReader(self.reference, self.normaliser, self.genes, self._premrna_of)
-        self._owner: Scorer | None = None
         self._load(model)
 
     def __enter__(self) -> Self:
@@ -114,7 +115,6 @@ class Scorer:
     def with_model(self, model: Models) -> Self:
         """A scorer for a second model, which shares this one's genome, genes and settings."""
         other = copy.copy(self)
-        other._owner = self  # whose end closes the genome
         other._load(model)
         return other
 

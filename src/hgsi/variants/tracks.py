@@ -5,7 +5,7 @@ Scores, events and figures are all views of these.
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,12 +13,10 @@ from numpy.typing import NDArray
 from hgsi.inference.predictor import Scores
 from hgsi.variants.alleles import Haplotype
 
-if TYPE_CHECKING:
-    import pandas as pd
-
 SITES = ("acceptor", "donor")  # the channels
 ACCEPTOR, DONOR = range(2)
 AGREEMENT_DECIMALS = 5  # so that rounding errors never choose a placement
+ANCHOR_COST = 0.001  # enough to break a tie, and no more
 
 Indices = NDArray[np.int64]
 
@@ -118,39 +116,6 @@ class Tracks:
         ref, alt = self.ref[cut:-cut].copy(), self.alt[cut:-cut].copy()
         return Tracks(ref, alt, self.alleles, self.strand, distance, self.anchors_left)
 
-    def to_frame(self, least: float = 0.0) -> "pd.DataFrame":
-        """A row for each base and kind of site, from 5' to 3', inserted bases included.
-
-        Args:
-            least: leave out the sites that are less probable than this in both REF and ALT.
-
-        Returns:
-            SITE (acceptor or donor), POS (from 1), INSERTED (how many bases past POS in an
-            insertion, and else 0), and the probabilities REF and ALT.
-        """
-        import pandas as pd
-
-        parts = []
-        for channel, site in enumerate(SITES):
-            rows = self.pairing.rows[:, channel]
-            deleted = np.setdiff1d(np.arange(len(self.ref)), rows)
-            if self.anchors_left and self.strand == "-":
-                inserted = np.searchsorted(rows, rows, "right") - 1 - np.arange(len(rows))
-            else:
-                inserted = np.arange(len(rows)) - np.searchsorted(rows, rows)
-            nothing = np.zeros(len(deleted), int)
-            rows, inserted = np.r_[rows, deleted], np.r_[inserted, nothing]
-            columns = {
-                "SITE": site,
-                "POS": self.ref_positions[rows] + 1,
-                "INSERTED": inserted,
-                "REF": self.ref[rows, channel] * (inserted == 0),
-                "ALT": np.r_[self.alt[:, channel], nothing],
-            }
-            parts.append(pd.DataFrame(columns, index=rows))
-        table = pd.concat(parts).sort_index(kind="stable")
-        return table[table[["REF", "ALT"]].max(axis=1) >= least].reset_index(drop=True)
-
     @property
     def _changes_length(self) -> bool:
         return self.margin > self.distance
@@ -188,6 +153,8 @@ def _best_placement(ref: Scores, alt: Scores) -> list[int]:
     from_start = ref[:places] * alt[:places].astype(np.float64)
     from_end = ref[-places:] * alt[-places:].astype(np.float64)
     agreement = (from_start - from_end).cumsum(axis=0)  # but for a constant
+    if len(alt) > len(ref):
+        agreement -= ANCHOR_COST * ref  # an anchor that is a site would hide part of a gain
     is_best = agreement >= agreement.max(axis=0) - 10**-AGREEMENT_DECIMALS
     best: list[int] = is_best.argmax(axis=0).tolist()
     return best

@@ -27,6 +27,9 @@ HALVING_DISTANCE = 300  # a cryptic site this far from the exon's edge has half 
 SKIPPING_SUPPORT = 0.3
 RETENTION_SUPPORT = 0.1
 PARTNER_WEIGHT = 0.5
+UNVOUCHED, VOUCHING, STANDING = 0.25, 3, 0.1
+RETAINED_HALF = 1000
+UNMOVED_POWER, GAIN = 0.5, 1.5
 
 
 class Candidate(NamedTuple):
@@ -84,6 +87,7 @@ class _Caller:
                 yield Event(Kind.EXON_SKIPPING, self._mutant, rest, exon + 1, support=support)
         for exon in sorted({junction // 2 for junction in lost}):
             support = self._support_of_pair(2 * exon, RETENTION_SUPPORT)
+            support /= 1 + (exons[exon + 1][0] - exons[exon][1]) / RETAINED_HALF
             joined = [*exons[:exon], (exons[exon][0], exons[exon + 1][1]), *exons[exon + 2 :]]
             yield Event(Kind.INTRON_RETENTION, self._mutant, joined, exon + 1, support=support)
 
@@ -113,8 +117,11 @@ class _Caller:
                 if fits and sized and made.gain >= TRIGGER:
                     exon = junction // 2 + 1
                     exons = [*self._exons[:exon], (start, end), *self._exons[exon:]]
-                    support = _strength(made) + _strength(other)
-                    support *= min(1, 0.25 + other.gain / made.gain * 3)
+                    # The other site vouches for the pair by rising too, or else by being strong.
+                    vouching = (other.gain + STANDING * other.probability) / made.gain
+                    support = (_strength(made) + _strength(other)) * min(
+                        1, UNVOUCHED + VOUCHING * vouching
+                    )
                     yield Event(Kind.PSEUDOEXON, self._mutant, exons, exon, made.place, support)
 
     def _cryptic(
@@ -125,7 +132,9 @@ class _Caller:
         growth = (end - start) - (old_end - old_start)
         fits = old_start < old_end and end - start >= SHORTEST_EXON and growth <= LONGEST_EXTENSION
         if fits and max(loss, site.gain) >= TRIGGER:
-            support = _strength(site) / (1 + (growth / HALVING_DISTANCE) ** 2)
+            support = (site.probability * loss**UNMOVED_POWER + GAIN * site.gain) / (
+                1 + (growth / HALVING_DISTANCE) ** 2
+            )
             exons = [*self._exons[:exon], (start, end), *self._exons[exon + 1 :]]
             yield Event(kind, self._mutant, exons, exon + 1, site.place, support)
 

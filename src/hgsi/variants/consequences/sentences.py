@@ -37,14 +37,23 @@ def _opening(event: Event) -> str:
     assert event.place is not None
     is_inserted = mutant.origin(event.place) == mutant.origin(event.place - 1)
     if event.kind is Kind.PSEUDOEXON:
-        source = "that the insertion brings is spliced in" if is_inserted else "is included"
-        return f"A pseudoexon {source} from intron {exon}"
+        if _is_copy(event):
+            return f"Exon {exon} is duplicated"
+        source = "the insertion in intron" if is_inserted else "intron"
+        return f"A pseudoexon is included from {source} {exon}"
     site = "donor" if event.kind is Kind.CRYPTIC_DONOR else "acceptor"
     if event.exons is mutant.exons:
         return f"The {site} of exon {exon} survives, but moves"
     position = f"{mutant.premrna.numbering}.{mutant.premrna.label(mutant.origin(event.place))}"
     where = "in the insertion" if is_inserted else f"at {position}"
     return f"Exon {exon} is spliced at a cryptic {site} {where}"
+
+
+def _is_copy(event: Event) -> bool:
+    """Whether a pseudoexon has the very bases of the exon before it."""
+    assert event.exon
+    before, added = event.exons[event.exon - 1 : event.exon + 1]
+    return event.mutant.read(*before) == event.mutant.read(*added)
 
 
 def _details(event: Event) -> list[str]:

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
     from hgsi.variants.explain.explanation import Explanation
 
 SIZE = 9, 9.5  # inches
-REF, ALT, GREY, ALLELE = COLOURS[0], COLOURS[1], COLOURS[7], "#FBE3A8"
+REF, ALT, GREY, ALLELE = COLOURS[0], COLOURS[1], COLOURS[7], "#F9D77E"
 LABELLED = 0.1  # the least probability to write on a peak
 LABELS_ACROSS = 24  # that fit side by side
 
@@ -78,7 +78,7 @@ def _tracks(axes: Axes, explanation: "Explanation", channel: int) -> None:
                 label = None
     for number, (start, end) in enumerate(columns.alleles):
         label = None if number else "variant"
-        axes.axvspan(start - 0.5, end - 0.5, color=ALLELE, lw=2.5, label=label, zorder=1.5)
+        axes.axvspan(start - 0.5, end - 0.5, color=ALLELE, alpha=0.6, lw=2.5, label=label)
     axes.axhline(0, color=GREY, linewidth=0.5)
 
     first = prediction.mutant.spans[0].start - tracks.margin
@@ -104,7 +104,7 @@ def _tick_places(explanation: "Explanation") -> list[int]:
     prediction, (start, end) = explanation.prediction, explanation.window
     mutant, event = prediction.mutant, prediction.event
     wanted = [mutant.origin(event.place)] if event.place is not None else []
-    for first, last in [*prediction.premrna.exons]:
+    for first, last in prediction.premrna.exons:
         wanted += [first, last - 1]
     for first, last in set(event.exons) - set(mutant.exons):
         wanted += [mutant.origin(first), mutant.origin(last - 1)]
@@ -157,13 +157,13 @@ def _logo(axes: Axes, explanation: "Explanation") -> None:
     axes.axhline(0, color=GREY, linewidth=0.5)
     haplotype = "ALT" if focus.is_gained else "REF"
     axes.set_title(f"The bases of {haplotype} that drive the {focus.name}", loc="left", size=10)
-    axes.set(xlim=(-edge, edge), xticks=[], ylabel="Mean drop if changed")
-    axes.set_ylim(1.05 * min(heights.min(), 0), 1.2 * max(heights.max(), 0.05))
+    axes.set(xlim=(-edge, edge), xticks=[], ylabel="Mean drop\nif changed")
+    axes.set_ylim(1.05 * min(heights.min(), 0), 1.25 * max(heights.max(), 0.05))
     axes.spines["bottom"].set_visible(False)
     if explanation.is_variant:
         start, end = np.clip(np.array(_variant_offsets(explanation)) - 0.5, -edge, edge)
         if start < edge and -edge < end:
-            axes.axvspan(start, end, color=ALLELE, lw=1.5, zorder=0)
+            axes.axvspan(start, end, color=ALLELE, alpha=0.6, lw=1.5, zorder=0)
             at = axes.get_xaxis_transform()
             axes.text((start + end) / 2, 0.99, "variant", transform=at, ha="center", va="top")
 
@@ -186,6 +186,7 @@ def _substitutions(axes: Axes, explanation: "Explanation") -> None:
         for offset, base in enumerate(made[0].alt, _variant_offsets(explanation)[0]):
             corner = offset - 0.5, "ACGT".find(base) - 0.5
             axes.add_patch(Rectangle(corner, 1, 1, fill=False, linewidth=1.5))
+    axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5]))
     axes.set_yticks(range(4), [*"ACGT"])
     axes.set(xlim=(-edge, edge), xlabel=f"Bases from the site ({note})", ylabel="Changed to")
     axes.figure.colorbar(image, axes.inset_axes((1.01, 0, 0.015, 1)), label="Change")

@@ -13,12 +13,13 @@ from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import Bases
 from hgsi.genome.gene import versioned_id
 from hgsi.variants.alleles import Allele, letters_of
-from hgsi.variants.consequences.events import Kind
 from hgsi.variants.consequences.evidence import changes_motif
 from hgsi.variants.consequences.premrna import Interval
 from hgsi.variants.consequences.sentences import describe
 from hgsi.variants.engines.runner import Request
+from hgsi.variants.explain.layout import window_of
 from hgsi.variants.explain.mutagenesis import mutate
+from hgsi.variants.explain.sites import site_table
 from hgsi.variants.prediction import Prediction
 from hgsi.variants.scorer import MOST_DISTANCE, Scorer
 from hgsi.variants.scores import Peak, find_peaks
@@ -29,8 +30,8 @@ if TYPE_CHECKING:
 
 SITE = re.compile(r"(\S{1,99})[:-](\d[\d,]{0,17})")
 LISTED = 0.01  # the least probability of a site in the table of sites
-SHOWN_EXON = 1500  # a longer exon is shown only near the variant
-LONGEST_SHOWN = 24  # letters of an allele
+LONGEST_SHOWN = 60  # letters in a row, of a name
+CLOSE = 30  # bases from the allele
 
 
 class Focus(NamedTuple):
@@ -87,11 +88,8 @@ class Explanation:
 
     @property
     def sites(self) -> pd.DataFrame:
-        """Each nearby site's REF and ALT probability, with its HGVS position on the transcript."""
-        premrna, table = self.prediction.premrna, self.tracks.to_frame(LISTED)
-        places = [premrna.turn_base(position - 1) for position in table["POS"].tolist()]
-        table.insert(3, "HGVS", [f"{premrna.numbering}.{premrna.label(at)}" for at in places])
-        return table.astype({"REF": float, "ALT": float}).round(4)
+        """As `Prediction.sites`, and at least as wide as the figure."""
+        return site_table(self.prediction.mutant, self.tracks, LISTED)
 
     def figure(self) -> "Figure":
         """A matplotlib figure."""
@@ -125,7 +123,7 @@ def explain(scorer: Scorer, subject: str, symbol: str | None, flank: int) -> Exp
         prediction = scorer.predict_allele(_site(scorer, match), subject, symbol)
     else:
         prediction = scorer.predict(subject, symbol)
-    tracks, window = prediction.tracks, _window(prediction, scorer.distance)
+    tracks, window = prediction.tracks, window_of(prediction, scorer.distance)
     span = prediction.mutant.spans[0]
     needed = min(max(span.start - window[0], window[1] - span.end, scorer.distance), MOST_DISTANCE)
     if needed > tracks.distance:
@@ -161,24 +159,7 @@ def _coordinates(scorer: Scorer, allele: Allele) -> str:
 
 
 def _abridged(name: str) -> str:
-    return re.sub(f"([A-Za-z]{{{LONGEST_SHOWN}}})[A-Za-z]{{4,}}", r"\1…", name)
-
-
-def _window(prediction: Prediction, distance: int) -> Interval:
-    mutant, event = prediction.mutant, prediction.event
-    span, exons = mutant.spans[0], prediction.premrna.exons
-    places = [span.start - distance, span.end + distance]
-    places += [mutant.origin(each.place) for each in prediction.events or [] if each.place]
-    if event.kind is Kind.PSEUDOEXON and event.exon:
-        places += map(mutant.origin, event.exons[event.exon])
-    start, end = min(exons, key=lambda exon: max(exon[0] - span.end, span.start - exon[1]))
-    if event.exon and event.kind not in (Kind.PSEUDOEXON, Kind.INTRON_RETENTION):
-        start, end = exons[event.exon - 1]
-    elif max(start - span.end, span.start - end) > 100:
-        start, end = span.start, span.end  # deep in an intron
-    places += [max(start, span.start - SHOWN_EXON), min(end, span.end + SHOWN_EXON)]
-    room = max((max(places) - min(places)) // 12, 12)
-    return min(places) - room, max(places) + room
+    return re.sub(f"[A-Za-z]{{{LONGEST_SHOWN},}}", lambda match: f"{match[0][:21]}…", name)
 
 
 def _focus(prediction: Prediction, tracks: Tracks) -> Focus:
@@ -193,7 +174,7 @@ def _focus(prediction: Prediction, tracks: Tracks) -> Focus:
 
     def weight(kind: int) -> float:
         """Of two sites that change much alike, the one at the allele has the story."""
-        is_near = abs(first + peaks[kind].row - span.start) <= 30 + span.end - span.start
+        is_near = abs(first + peaks[kind].row - span.start) <= CLOSE + span.end - span.start
         return peaks[kind].delta * (1.5 if is_near else 1)
 
     kind = max(range(len(peaks)), key=weight)

@@ -1,12 +1,20 @@
 """Where bases go along a figure's axis."""
 
 from collections.abc import Iterable
+from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from hgsi.variants.consequences.events import Kind
 from hgsi.variants.consequences.mutant import Mutant
 from hgsi.variants.consequences.premrna import Interval
+
+if TYPE_CHECKING:
+    from hgsi.variants.prediction import Prediction
+
+DEEP = 100  # bases into an intron, beyond which the nearest exon is no part of the story
+LONGEST_EXON = 4000  # a longer one is shown only this far from the allele
 
 
 class Columns:
@@ -51,6 +59,24 @@ class Schematic:
     def __call__(self, column: float) -> float:
         """From 0 to 1."""
         return float(np.interp(column, self._columns, self._places))
+
+
+def window_of(prediction: "Prediction", distance: int) -> Interval:
+    """The places worth showing: `distance` around the allele, its exon, and any new site."""
+    mutant, event, exons = prediction.mutant, prediction.event, prediction.premrna.exons
+    first, last = mutant.spans[0].start, mutant.spans[-1].end
+    places = [first - distance, last + distance]
+    places += [mutant.origin(each.place) for each in prediction.events or [] if each.place]
+    if event.kind is Kind.PSEUDOEXON and event.exon:
+        places += map(mutant.origin, event.exons[event.exon])
+    start, end = min(exons, key=lambda exon: max(exon[0] - last, first - exon[1]))
+    if event.exon and event.kind not in (Kind.PSEUDOEXON, Kind.INTRON_RETENTION):
+        start, end = exons[event.exon - 1]
+    elif max(start - last, first - end) > DEEP:
+        start, end = first, last
+    places += [max(start, first - LONGEST_EXON), min(end, last + LONGEST_EXON)]
+    room = max((max(places) - min(places)) // 12, 12)
+    return min(places) - room, max(places) + room
 
 
 def _spread(places: ArrayLike, gaps: list[tuple[int, int]]) -> NDArray[np.int64]:

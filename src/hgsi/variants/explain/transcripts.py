@@ -66,7 +66,8 @@ def _draw_predicted(
     """What is kept is dark, what is gained is coloured, and what is lost is an outline."""
     _draw_exons(axes, scale, predicted, PREDICTED, GAINED)
     for number, (start, end) in normal.items():
-        _bar(axes, scale(start), scale(end), PREDICTED, fill=False, ec=LINE, ls=":", lw=0.8)
+        if (start, end) not in predicted:
+            _bar(axes, scale(start), scale(end), PREDICTED, fill=False, ec=LINE, ls=":", lw=0.8)
         for new_start, new_end in predicted:
             left, right = scale(max(start, new_start)), scale(min(end, new_end))
             if left < right:

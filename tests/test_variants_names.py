@@ -176,6 +176,8 @@ def test_the_chosen_transcript(plus):
         "#CHROM\tPOS\tREF\tALT\n1\t161\tG\tA\n1\t131\tA\tG\n",
         "name,Alt,Ref,Position,Chr\nfirst,A,G,161,chr1\nsecond,G,A,131,chr1\n",
         "1\t161\tG\tA\n1\t131\tA\tG\n",
+        'note,variant\n"two\nlines",FIVE:c.30+1G>A\n#N/A,FIVE:c.1A>G\n',
+        "chrom,pos,ref,alt\n1.0,161.0,G,A\n1.0,131.0,A,G\n",
     ],
 )
 def test_lists_as_people_keep_them(plus, text):

@@ -33,7 +33,7 @@ VERSIONS = {
     "evaluate": 2,
     "report": 1,
     "scan": 1,
-    "variants": 1,
+    "variants": 2,
     "function": 1,
     "motifs": 1,
 }

@@ -1,6 +1,7 @@
 # Scoring VCFs, as parallel jobs.
 
 VARIANTS = config["variants"]
+TRANSCRIPTS = [VARIANTS["transcripts"]] if VARIANTS.get("transcripts") else []
 VCFS = {
     str(name): [paths] if isinstance(paths, str) else paths
     for name, paths in VARIANTS["vcfs"].items()
@@ -20,6 +21,7 @@ rule variants_part:
         genome=INDEXED_GENOME,
         annotation=VARIANTS["annotation"] or ANNOTATION,
         models=model_files(VARIANTS["models"]),
+        transcripts=TRANSCRIPTS,
     output:
         temp(RESULTS / "variants/parts/{name}/file{file}.part{part}of{parts}.vcf.gz"),
     log:
@@ -34,9 +36,12 @@ rule variants_part:
     params:
         models=[f"--model={model}" for model in VARIANTS["models"]],
         settings=options({key: VARIANTS[key] for key in ("distance", "mask")}),
+        transcripts=[f"--transcripts={path}" for path in TRANSCRIPTS],
+        version=VERSIONS["variants"],
     shell:
         "hgsi variants -I {input.vcf:q} -R {input.genome:q} -A {input.annotation:q}"
-        " {params.models:q} {params.settings:q} --part {wildcards.part}/{wildcards.parts}"
+        " {params.models:q} {params.settings:q} {params.transcripts:q}"
+        " --part {wildcards.part}/{wildcards.parts}"
         " --gpus {resources.gpu} --threads {threads} -O {output:q} 2> {log:q}"
 
 
@@ -55,8 +60,5 @@ rule variants_merge:
     resources:
         mem_mb=memory(500),
         runtime=60,
-    params:
-        # The parts are temporary, so a change must show here.
-        settings=lambda wildcards: VARIANTS | {"vcfs": VCFS[wildcards.name]},
     shell:
         "hgsi merge-variants {input:q} -o {output:q} 2> {log:q}"

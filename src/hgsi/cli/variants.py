@@ -6,6 +6,7 @@ from pathlib import Path
 import click
 
 from hgsi.cli.options import (
+    FIGURE_OUTPUT,
     INPUT,
     INPUT_OR_STDIN,
     OUTPUT,
@@ -167,7 +168,7 @@ def merge_variants(parts: tuple[Path, ...], output: Path) -> None:
 @click.command(cls=Command)
 @click.argument("subject", metavar="VARIANT")
 @click.option(
-    "-o", "--output", type=Output(*FIGURE), required=True, help="A .png, .svg or .pdf file."
+    "-o", "--output", type=FIGURE_OUTPUT, required=True, help="A .png, .svg or .pdf file."
 )
 @genome_option
 @annotation_option

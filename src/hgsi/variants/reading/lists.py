@@ -10,6 +10,7 @@ from hgsi.errors import HgsiError
 from hgsi.variants.reading.names import looks_like_name
 
 FIRST_LINES = 50  # in which to look for a header and for the column of names
+LINES_IN_CELL = 20
 HEADINGS = {
     "contig": r"#?(chrom(osome)?|chr|contig)",
     "position": r"pos(ition)?",
@@ -42,7 +43,7 @@ class Layout(NamedTuple):
 
         named = {key: cell(index) for key, index in self.columns.items()}
         if all(named.get(key) for key in COORDINATES):
-            site = ":".join(named[key] for key in COORDINATES[:3])
+            site = ":".join(_plain_number(named[key]) for key in COORDINATES[:3])
             label = named.get("label", "").strip(".")
             yield from (Entry(f"{site}:{alt}", label) for alt in named["alt"].split(","))
             return
@@ -56,10 +57,10 @@ class Layout(NamedTuple):
 
 def read_list(name: str, lines: Iterable[bytes]) -> Iterator[Entry]:
     """The variants of a file that is no VCF. `name` is the file's, for messages."""
-    texts = (line.decode(errors="replace").strip("\r\n") for line in lines)
+    texts = _whole_rows(line.decode(errors="replace").strip("\r\n") for line in lines)
     texts = (text for text in texts if text.strip(" \t,;") and not _is_remark(text))
     head = list(islice(texts, FIRST_LINES))
-    if not head or any("\0" in text or text.startswith(">") for text in head):
+    if not head or "\0" in head[0] or head[0].startswith(">"):
         raise HgsiError(f"{name} is not a VCF, nor a list of variants")
     if re.match(r"[^\t]+\t\d+\t[^\t]+(\t[A-Za-z][^\t]*){2}(\t[^\t]*){3}", head[0]):
         raise HgsiError(f"{name} is not a VCF: it needs a #CHROM line of tab-separated columns")
@@ -78,8 +79,29 @@ def entries_of(rows: Iterable[Cells]) -> Iterator[Entry]:
 
 
 def _is_remark(text: str) -> bool:
-    is_header = re.match(r'"?#(chr|contig)\w*"?[\t,;]', text, re.IGNORECASE)
-    return text.lstrip('" ').startswith(("#", "sep=")) and not is_header
+    """A first cell such as #CHROM, #12 or #N/A makes no remark of its row."""
+    is_row = re.match(r'"?#[^\s,;]+[\t,;]', text)
+    return text.lstrip('" ').startswith(("#", "sep=", "```")) and not is_row
+
+
+def _whole_rows(texts: Iterator[str]) -> Iterator[str]:
+    """Join the lines of a quoted cell. A stray quote must not swallow the names that follow."""
+    for text in texts:
+        lines = [text]
+        if re.search(r'(^|[\t,;])"[^"]*$', text) and text.count('"') % 2:
+            for line in islice(texts, LINES_IN_CELL):
+                lines.append(line)
+                if line.count('"') % 2:
+                    lines = [" ".join(lines)]
+                    break
+        yield from lines
+
+
+def _plain_number(cell: str) -> str:
+    """Without the separators of thousands, or the .0 that a column of floats gives it."""
+    if re.fullmatch(r"\d{1,3}([.,'\s]\d{3})+", cell):
+        return re.sub(r"\D", "", cell)
+    return cell.removesuffix(".0") if re.fullmatch(r"\d+\.0", cell) else cell
 
 
 def _split(text: str, delimiter: str) -> list[str]:

@@ -24,3 +24,21 @@ site:
     - genome: resources/human-model/introns.fa
       annotation: resources/human-model/introns.gtf
   backbones: [horizon]
+  settings:
+    horizon:
+      stem: 48
+      reader: 64
+      hidden: 112
+      far_layers: 4
+      joined_layers: 2
+      window: 3072
+      epochs: 8.5
+      batch_size: 32
+      micro_batch: 24576
+      learning_rate: 0.0025
+      warmup_steps: 200
+      decay_share: 0.6
+      weight_decay: 0.025
+      site_share: 0.8
+      steadiness: 10
+      steady_share: 0.25

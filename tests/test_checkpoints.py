@@ -110,7 +110,10 @@ def test_loading_runs_no_code(tmp_path):
 def test_other_networks_are_refused(tmp_path):
     tensors, _ = random_checkpoint("openspliceai")
     short = {name: each for name, each in tensors.items() if "units.1" not in name}
-    for content, message in ((short, "10,000 bases"), ({"attention.weight": torch.ones(1)}, "attention")):
+    for content, message in (
+        (short, "10,000 bases"),
+        ({"attention.weight": torch.ones(1)}, "attention"),
+    ):
         torch.save(content, tmp_path / "network")
         with pytest.raises(hgsi.HgsiError, match=message):
             load_models([tmp_path / "network"])

@@ -187,7 +187,8 @@ def _within_reach(dataset: Dataset, learnt: Numbers, tested: Numbers) -> NDArray
     flanks = records["flank"].to_numpy()
     begun = np.searchsorted(np.sort((starts - flanks)[learnt]), ends[tested])
     finished = np.searchsorted(np.sort((ends + flanks)[learnt]), starts[tested], side="right")
-    return begun > finished
+    overlapping: NDArray[np.bool_] = begun > finished
+    return overlapping
 
 
 def _finished(dataset: Dataset, split: Split) -> Split:

@@ -107,8 +107,11 @@ def _recombined(sequence: Piece, rng: np.random.Generator) -> Piece:
 
 def _substitute(bases: Bases, labels: NDArray[np.uint8], rng: np.random.Generator) -> None:
     """Anywhere, and more often in sites, whose weakening is what wakes cryptic ones."""
-    rates = np.exp(rng.uniform(*np.log(RATES), size=len(bases) // RATE_STRETCH + 1))
-    changed = rng.random(len(bases)) < np.repeat(rates, RATE_STRETCH)[: len(bases)]
+    lowest, highest = np.log(RATES)
+    rates = np.exp(rng.uniform(lowest, highest, size=len(bases) // RATE_STRETCH + 1))
+    changed = (
+        rng.random(len(bases)) < np.repeat(rates, RATE_STRETCH)[: len(bases)]
+    )
     for channel, motif in enumerate(MOTIFS):
         sites = np.flatnonzero(labels & (1 << channel))
         weakened = sites[rng.random(len(sites)) < WEAKENED]

@@ -51,7 +51,7 @@ class Hexamers(nn.Embedding):
         for place in range(1, HEXAMER):
             rows = digits[:, place : place + width].add(rows, alpha=4)
         features = self.weight.index_select(0, rows.clamp_(max=unknown).flatten())
-        return features.unflatten(0, input.shape)
+        return features.view(*input.shape, -1)
 
 
 class Reading(NamedTuple):

@@ -48,7 +48,7 @@ def fit(
         network = build(backbone, dataset.channels, sizes)
     model = Model(network, dataset.task)
     inputs = {"dataset": dataset.sha256, "split": split.sha256, "initial_weights": model.sha256}
-    run = {"training": asdict(settings), "inputs": inputs, "split": split.summary}
+    run: dict[str, Any] = {"training": asdict(settings), "inputs": inputs, "split": split.summary}
     if lessons:
         run["lessons"] = [[each.kind, len(each.bases), each.about["sha256"]] for each in lessons]
         run["teachers"] = {k: v for each in lessons for k, v in each.about["teachers"].items()}

@@ -27,7 +27,7 @@ from hgsi.training.batches import Batch, Row, Sampler, make_sampler, micro_batch
 from hgsi.training.checkpoint import Checkpoint
 from hgsi.training.distributed import add_across_workers, rank_and_size
 from hgsi.training.loss import ripple, summed_loss
-from hgsi.training.optimisers import make_optimisers, set_rate
+from hgsi.training.optimisers import Muon, make_optimisers, set_rate
 from hgsi.training.settings import Training
 from hgsi.training.taught import FromLessons
 
@@ -86,6 +86,8 @@ class Trainer:
             if self._can_share_cores():
                 self._threads, _ = stack.enter_context(worker_threads(self.device))
                 torch.set_num_threads(1)  # until the workers are released
+                if isinstance(self.optimisers[0], Muon):
+                    self.optimisers[0].map = self._threads.map
             self._train(checkpoint)
         self._threads = None
         if self.state["best"] is not None:

@@ -1,6 +1,7 @@
 """Optimisers and the learning-rate schedule."""
 
 from collections import defaultdict
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import torch
@@ -21,21 +22,26 @@ class Muon(torch.optim.Optimizer):
 
     def __init__(self, weights: list[nn.Parameter], rate: float, weight_decay: float) -> None:
         super().__init__(weights, {"lr": rate, "weight_decay": weight_decay})
+        self.map: Callable[..., Iterable[None]] = map  # a pool's shares the shapes among cores
+
+    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+        by_shape = defaultdict(list)
+        for weight in self.param_groups[0]["params"]:
+            by_shape[weight.shape].append(weight)
+        # The order of the state must not depend on which thread comes first.
+        states = [self.state[weights[0]] for weights in by_shape.values()]
+        list(self.map(self._update, by_shape.values(), states))
 
     @torch.no_grad()
-    def step(self, closure: Any = None) -> None:  # type: ignore[override]
+    def _update(self, weights: list[Any], state: dict[str, Tensor]) -> None:
         (group,) = self.param_groups
-        by_shape = defaultdict(list)
-        for weight in group["params"]:
-            by_shape[weight.shape].append(weight)
-        for weights in by_shape.values():
-            gradients = torch.stack([weight.grad.flatten(1) for weight in weights])
-            momentum = self.state[weights[0]].setdefault("momentum", torch.zeros_like(gradients))
-            momentum.lerp_(gradients, 1 - MOMENTUM)
-            updates = orthogonalise(gradients.lerp_(momentum, MOMENTUM))
-            for weight, update in zip(weights, updates, strict=True):
-                weight.mul_(1 - group["lr"] * group["weight_decay"])
-                weight.sub_(update.view_as(weight), alpha=group["lr"])
+        gradients = torch.stack([weight.grad.flatten(1) for weight in weights])
+        momentum = state.setdefault("momentum", torch.zeros_like(gradients))
+        momentum.lerp_(gradients, 1 - MOMENTUM)
+        updates = orthogonalise(gradients.lerp_(momentum, MOMENTUM))
+        for weight, update in zip(weights, updates, strict=True):
+            weight.mul_(1 - group["lr"] * group["weight_decay"])
+            weight.sub_(update.view_as(weight), alpha=group["lr"])
 
 
 def orthogonalise(matrices: Tensor) -> Tensor:

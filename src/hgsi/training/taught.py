@@ -64,10 +64,10 @@ class FromLessons:
     def _draw(self, number: int, rng: np.random.Generator) -> Row:
         lesson, likely = self._lessons[number], self._likely[number]
         settings, span, edge = self._settings, self._span, self._edge
-        position = rng.integers(len(lesson.bases))
+        position = int(rng.integers(len(lesson.bases)))
         if rng.random() < settings.site_share and len(likely):
             position = likely[rng.integers(len(likely))]
-        first = position - rng.integers(edge, span - edge)
+        first = position - int(rng.integers(edge, span - edge))
         first = min(max(first, 0), len(lesson.bases) - span - SPARE)
         read = slice(first, first + span + SPARE)
         shares = settings.stop_share, settings.frameshift_share

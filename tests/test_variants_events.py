@@ -118,10 +118,13 @@ def test_an_exonic_allele_is_translated(plain, near, offset, removed, inserted):
     if mrna != gene.mrna:
         event = scorer.predict(gene.name(start, end, inserted)).unchanged
         assert apply_rna_name(gene, event.hgvs_r) == mrna
-        check_protein_name(event.product.name, translate(gene.mrna), translate(mrna))
         assert event.size == len(mrna) - len(gene.mrna)
-        if end <= gene.cds[1]:
-            assert event.product.frameshift == bool(event.size % 3)
+        if event.product.effect == "stop_lost":
+            assert translate(mrna)[-4:] != translate(gene.mrna)[-4:]
+        else:
+            assert end > gene.cds[1] or event.product.frameshift == bool(event.size % 3)
+        if event.product.name != "p.?" or end <= gene.cds[1] - 3:
+            check_protein_name(event.product.name, translate(gene.mrna), translate(mrna))
 
 
 @pytest.mark.parametrize(

@@ -45,9 +45,8 @@ class Mutant:
         self.spans = sorted(self._span(allele) for allele in alleles)  # with their repeats
         self.slipped: list[int] = []  # junctions that an indel, intronic by name, has moved
         self.changes = [change for span in self.spans for change in self._place(span)]
-        self.exons = [
-            (_move(start, self.changes), _move(end, self.changes)) for start, end in premrna.exons
-        ]
+        indels = [change for change in self.changes if change.growth]
+        self.exons = [(_move(start, indels), _move(end, indels)) for start, end in premrna.exons]
         """Where the annotated exons are now. A deleted one is empty."""
 
     def origin(self, place: int) -> int:

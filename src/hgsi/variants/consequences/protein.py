@@ -65,9 +65,7 @@ def find_product(premrna: PreMrna, differences: Sequence[Difference], last_exon:
     lost_start = coding and coding[0].start < start and coding[0].growth
     if lost_start or mrna[new_start : new_start + 3] != premrna.mrna[start : start + 3]:
         return Product(Effect.START_LOST, name="p.(Met1?)")
-    # The codons before the first difference need no translating again.
-    kept = max((coding[0].start if coding else end - 3) - start, 0) // 3
-    protein = premrna.protein[:kept] + translate(mrna[new_start + 3 * kept :], premrna.gene.contig)
+    protein = _translate_changes(premrna, mrna[new_start:], coding)
     stop = new_start + 3 * (len(protein) - 1) if protein.endswith(STOP) else None
     decay = stop is not None and len(mrna) - last_exon - (stop + 3) > DECAY_DISTANCE
     if premrna.offsets[-2] - end > DECAY_DISTANCE and stop == new_start + end - 3 - start + growth:
@@ -85,6 +83,21 @@ def find_product(premrna: PreMrna, differences: Sequence[Difference], last_exon:
     else:
         effect, name = _compare(premrna.protein, protein, growth)
     return Product(effect, frameshift, f"p.({name})" if name else "p.?", decay, stop)
+
+
+def _translate_changes(premrna: PreMrna, bases: str, coding: Sequence[Difference]) -> str:
+    """`bases` run from the start codon on. Only the codons that differ are translated again."""
+    assert premrna.cds and premrna.protein
+    (start, _), old, contig = premrna.cds, premrna.protein, premrna.gene.contig
+    if not coding:
+        return old
+    first = max(coding[0].start - start, 0) // 3
+    after = (coding[-1].end - start + 2) // 3  # the first codon beyond them all
+    growth = sum(each.growth for each in coding)
+    if growth % 3 or after >= len(old):
+        return old[:first] + translate(bases[3 * first :], contig)
+    changed = translate(bases[3 * first : 3 * after + growth], contig)
+    return old[:first] + changed + ("" if changed.endswith(STOP) else old[after:])
 
 
 def _name_silent(protein: str, changed: Interval) -> str:

@@ -138,9 +138,10 @@ def _find_layout(head: list[Cells]) -> tuple[Layout, int]:
             for key, pattern in HEADINGS.items()
             if re.fullmatch(pattern, cell, re.IGNORECASE)
         }
-        # In a table, any row of words over the names is a header.
-        has_words = sum(map(bool, cells)) > 1 and not re.search(r"\d", "".join(cells[names:][:1]))
-        if columns or (has_words and number == first_variant - 1):
+        # In a table, a row of words right over the names is a header, whatever they are.
+        is_over_table = number == first_variant - 1 < len(head) - 1 and len(head[number + 1]) > 1
+        has_words = len(cells) > max(names, 1) and not re.search(r"\d", cells[names])
+        if columns or (is_over_table and has_words):
             if first_variant == len(head):
                 names = columns.get("label", 0)
             return Layout(columns, names), number + 1

@@ -6,6 +6,7 @@ import sys
 
 import pytest
 from helpers import EXAMPLE, ROOT, read_sequences, succeed
+from variants_support import WEAK_DONOR, CodingGene, use_toy_model
 
 SCRIPTS = sorted(path.stem for path in (ROOT / "scripts").glob("*.py"))
 
@@ -79,3 +80,16 @@ def test_benchmark_scale(script, capsys):
 def test_benchmark_interfaces(script, genes):
     module = script("benchmark_interfaces", CLASSES=2)
     assert list(module.measure(*genes, "1", 4)) == [*module.COMMANDS, *module.PYTHON]
+
+
+def test_measure_events(script, tmp_path, monkeypatch, capsys):
+    use_toy_model(monkeypatch)
+    gene = CodingGene(tmp_path, "+", {1011: WEAK_DONOR})
+    rows = ["chrom pos ref alt gene events sites sizes", "1 532 G A FIVE skipping  "]
+    rows += ["1 922 G A FIVE cryptic 1011 ", "1 922 G C FIVE cryptic 1012 "]
+    (tmp_path / "seen.tsv").write_text("\n".join(rows).replace(" ", "\t"))
+    gene.world.write((532, "G", "A"))
+    files = [f"-R{gene.fasta}", f"-A{gene.gtf}", f"--genome-vcf={gene.world.source}"]
+    script("measure_events", tmp_path / "seen.tsv", *files).measure(standalone_mode=False)
+    output = capsys.readouterr().out
+    assert "| All | 0.50 (2) | 1.00 (1) |" in output and "Events add" in output

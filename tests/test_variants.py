@@ -248,8 +248,7 @@ def test_a_gene_has_one_entry_masked_by_its_chosen_transcript(world, tmp_path):
     rows = world.score(*variants, options=["-M1", "-A", gtf])
     assert [row.changes for row in rows] == [LOSS_AT_200, {}, {"DG": (0.4, 215)}, {}]
     assert rows[0].entries[0].symbol == "A%7CB%2C%20C%3D1"
-    (tmp_path / "chosen.csv").write_text("Gene,Transcript\nG,minor2\n")
-    gtf.write_text(gtf.read_text().replace("minor", "minor2"))
+    (tmp_path / "chosen.csv").write_text("Gene,Transcript\nG,minor\n")
     rows = world.score(
         *variants, options=["-M1", "-A", gtf, "--transcripts", tmp_path / "chosen.csv"]
     )

@@ -215,6 +215,9 @@ def test_an_exon_inside_an_insertion(tmp_path, strand):
     row, prediction = row_of(gene, 1000, 1000, gene.sense[750:1000])
     assert prediction.sentence.startswith("Exon 3 is duplicated: 90 bases gained, in frame")
     check_product(gene, row, gene.mrna[:221] + gene.mrna[131:])
+    row, prediction = row_of(gene, 1000, 1000, gene.sense[300:1000])
+    assert prediction.sentence.startswith("Exons 2 to 3 are duplicated: 161 bases gained, frames")
+    check_product(gene, row, gene.mrna[:221] + gene.mrna[60:])
 
 
 @strands

@@ -84,7 +84,7 @@ def test_an_allele_goes_to_a_name_and_back(gene, scorer, near, offset, removed, 
 
 
 def test_every_spelling_of_a_name_is_one_allele(plus):
-    names = ["1:161:G:A", "chr1-161-G-A", "1 161 g a", "1:161:G>A"]
+    names = ["1:161:G:A", "chr1-161-G-A", "1 161 g a", "1:161:G>A", "1:161G>A"]
     names += ["NC_000001.10:g.161G>A", "chr1:g.161G>A", "FIVE:c.30+1G>A", "five:c.30+1g>a"]
     names += ["ENST01:c.30+1G>A", "ENST01.3(FIVE):c.30+1G>A", "NC_000001.10(ENST01):c.30+1G>A"]
     names += ["FIVE c.30+1 G>A", "FIVE:n.60+1G>A", "FIVE:c.30+1delGinsA", "FIVE:c.30+1G>A (p.?)"]

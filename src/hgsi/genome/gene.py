@@ -1,5 +1,6 @@
 """Genes: isoforms of one name at one place, and the one transcript that stands for them."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -7,6 +8,7 @@ from functools import cached_property
 from pathlib import Path
 
 from hgsi.errors import HgsiError
+from hgsi.files import read_lines
 from hgsi.genome.annotation import read_annotation
 from hgsi.genome.fit import check_fit
 from hgsi.genome.reference import Reference
@@ -81,6 +83,19 @@ class Genes:
             if remark := differing_version(name, transcript):
                 remarks.append(remark)
         return remarks
+
+    def read_choices(self, path: Path) -> list[str]:
+        """A file's transcripts. Each line has an id, and perhaps a gene's symbol beside it."""
+        names = []
+        for index, (number, line) in enumerate(read_lines(path, comments=("#",))):
+            cells = re.findall(r'[^\s,;"()]+', line)
+            if known := [cell for cell in cells if self.find_transcript(cell)]:
+                names.append(known[0])
+            elif cells and (index or not re.search("transcript|gene|refseq", line, re.IGNORECASE)):
+                raise HgsiError(f"{path}, line {number}: the annotation has no transcript {line}")
+        if not names:
+            raise HgsiError(f"{path} names no transcript")
+        return names
 
     def find_transcript(self, name: str) -> tuple[Gene, Transcript] | None:
         """A transcript by its id, with any version or none, and its gene."""

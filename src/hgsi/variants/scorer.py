@@ -2,7 +2,6 @@
 
 import copy
 import logging
-import re
 import weakref
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack
@@ -13,7 +12,6 @@ from typing import TYPE_CHECKING, Self
 import torch
 
 from hgsi.errors import HgsiError
-from hgsi.files import read_lines
 from hgsi.genome.gene import Gene, Genes
 from hgsi.genome.reference import Reference
 from hgsi.hardware import named_device
@@ -53,6 +51,7 @@ FEW = 2  # for so few, one wide pass is quicker than the chance of two
 BATCH_PAIRS = 2048
 BATCH_BYTES = 32 << 20
 RECORD_BYTES = 600
+TRACK_BYTES = 30  # for each base of an allele
 
 Models = str | Path | Model | Sequence[str | Path | Model]
 Pair = tuple[Haplotype, Gene]
@@ -98,7 +97,9 @@ class Scorer:
         self.reference = copy.copy(files.enter_context(Reference(Path(genome))))
         self._close = weakref.finalize(self.reference, files.close)
         self.genes = Genes(self.annotation, self.reference)
-        self.chosen = _transcript_names(transcripts)
+        if isinstance(transcripts, str | Path):
+            transcripts = self.genes.read_choices(Path(transcripts))
+        self.chosen = list(transcripts)
         for remark in self.genes.choose(self.chosen):
             log.warning(remark)
         self.normaliser = Normaliser(self.reference)
@@ -279,7 +280,9 @@ def _batches(records: Iterable[Record], place: Placer) -> Iterator[Batch]:
         batch.append((record, outcomes))
         size += RECORD_BYTES + sum(map(len, record))
         for outcome in outcomes:
-            pairs += len(outcome.genes) if isinstance(outcome, Placed) else 0
+            if isinstance(outcome, Placed):
+                pairs += len(outcome.genes)
+                size += TRACK_BYTES * len(outcome.allele.ref + outcome.allele.alt)
         if pairs >= BATCH_PAIRS or size >= BATCH_BYTES:
             yield batch
             batch, pairs, size = [], 0, 0
@@ -293,16 +296,3 @@ def _find_annotation(annotation: str | Path) -> Path:
     if not Path(annotation).is_file():
         raise HgsiError(f"the annotation {annotation} is not a file, nor grch37 or grch38")
     return Path(annotation)
-
-
-def _transcript_names(transcripts: str | Path | Iterable[str]) -> list[str]:
-    """A file has an id on each line, and perhaps a gene's symbol beside it, or a header."""
-    if not isinstance(transcripts, str | Path):
-        return list(transcripts)
-    lines = [re.findall(r'[^\s,;"()]+', line) for _, line in read_lines(Path(transcripts), ("#",))]
-    # An id has more digits than a symbol, and a header has none.
-    names = [max(cells, key=lambda cell: sum(map(str.isdigit, cell))) for cells in lines if cells]
-    has_header = bool(names) and not any(map(str.isdigit, names[0]))
-    if not names[has_header:]:
-        raise HgsiError(f"{transcripts} names no transcript")
-    return names[has_header:]

@@ -18,7 +18,9 @@ from hgsi.variants.tracks import ACCEPTOR, DONOR, Tracks
 MOST_EVENTS = 3
 TRIGGER = 0.1  # the least gain or loss that makes an event
 FAINT = 0.005  # a site that is less probable than this in ALT is no candidate
-MOST_CANDIDATES = 10  # of each kind of site
+SURE = 0.5
+CERTAIN = 5.0  # a support above any that sites can give
+MOST_CANDIDATES = 30  # of each kind of site
 SHORTEST_EXON, SHORTEST_INTRON = 3, 30
 PSEUDOEXON_SIZES = range(20, 601)
 LONGEST_EXTENSION = 1000
@@ -44,7 +46,7 @@ def call_events(mutant: Mutant, tracks: Tracks) -> list[Event]:
     """Up to three events, the likeliest first. None if splicing seems unchanged."""
     caller = _Caller(mutant, tracks)
     events = [*caller.deletions(), *caller.slips(), *caller.skips_and_retentions()]
-    events += [*caller.cryptic_sites(), *caller.pseudoexons()]
+    events += [*caller.cryptic_sites(), *caller.pseudoexons(), *caller.inserted_exons()]
     events.sort(key=lambda event: -round(event.support, 3))
     return events[:MOST_EVENTS]
 
@@ -65,7 +67,7 @@ class _Caller:
         """Inner exons that are gone from the genome."""
         gone = [number for number, (start, end) in enumerate(self._exons) if start == end]
         if gone and gone[0] > 0 and gone[-1] < len(self._exons) - 1:
-            yield Event(Kind.EXON_SKIPPING, self._mutant, self._exons, gone[0] + 1, support=2)
+            yield Event(Kind.EXON_SKIPPING, self._mutant, self._exons, gone[0] + 1, support=CERTAIN)
 
     def slips(self) -> Iterator[Event]:
         """Sites that survive an indel, but a few bases from where they were."""
@@ -112,9 +114,7 @@ class _Caller:
                 start, end = acceptor.place, donor.place + 1
                 made, other = sorted([acceptor, donor], key=lambda site: -site.gain)
                 fits = end <= self._junctions[junction + 1] - SHORTEST_INTRON
-                is_new = made.gain >= made.probability * 0.99 and other.gain >= TRIGGER
-                sized = end - start in PSEUDOEXON_SIZES or (is_new and end > start)
-                if fits and sized and made.gain >= TRIGGER:
+                if fits and end - start in PSEUDOEXON_SIZES and made.gain >= TRIGGER:
                     exon = junction // 2 + 1
                     exons = [*self._exons[:exon], (start, end), *self._exons[exon:]]
                     # The other site vouches for the pair by rising too, or else by being strong.
@@ -123,6 +123,23 @@ class _Caller:
                         1, UNVOUCHED + VOUCHING * vouching
                     )
                     yield Event(Kind.PSEUDOEXON, self._mutant, exons, exon, made.place, support)
+
+    def inserted_exons(self) -> Iterator[Event]:
+        """A duplication can bring several exons at once, or one too long for a pseudoexon."""
+        span = self._mutant.spans[0]
+        inside = range(span.start, span.start + len(span.alt))
+        starts, ends = (
+            sorted(site.place for site in sites if site.place in inside and site.gain >= SURE)
+            for sites in (self._acceptors, self._donors)
+        )
+        if not starts or len(starts) != len(ends):
+            return
+        new = [(start, end + 1) for start, end in zip(starts, ends, strict=True)]
+        exons = sorted([*self._exons, *new])
+        edges = [edge for exon in exons for edge in exon]
+        is_plain = len(new) == 1 and new[0][1] - new[0][0] in PSEUDOEXON_SIZES
+        if edges == sorted(edges) and not is_plain and (before := exons.index(new[0])):
+            yield Event(Kind.PSEUDOEXON, self._mutant, exons, before, starts[0], CERTAIN)
 
     def _cryptic(
         self, kind: Kind, site: Candidate, exon: int, start: int, end: int

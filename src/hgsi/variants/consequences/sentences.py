@@ -34,11 +34,15 @@ def _opening(event: Event) -> str:
         return f"Exons {exon} to {gone[-1]} are deleted" if gone[1:] else f"Exon {exon} is deleted"
     if event.kind is Kind.INTRON_RETENTION:
         return f"Intron {exon} is retained"
-    assert event.place is not None
+    assert exon and event.place is not None
     is_inserted = mutant.origin(event.place) == mutant.origin(event.place - 1)
     if event.kind is Kind.PSEUDOEXON:
-        if _is_copy(event):
-            return f"Exon {exon} is duplicated"
+        added = len(event.exons) - len(mutant.exons)
+        if _is_copy(event, added):
+            many = f"Exons {exon - added + 1} to {exon} are duplicated"
+            return many if added > 1 else f"Exon {exon} is duplicated"
+        if added > 1:
+            return f"{added} exons are included from the insertion in intron {exon}"
         source = "the insertion in intron" if is_inserted else "intron"
         return f"A pseudoexon is included from {source} {exon}"
     site = "donor" if event.kind is Kind.CRYPTIC_DONOR else "acceptor"
@@ -49,11 +53,12 @@ def _opening(event: Event) -> str:
     return f"Exon {exon} is spliced at a cryptic {site} {where}"
 
 
-def _is_copy(event: Event) -> bool:
-    """Whether a pseudoexon has the very bases of the exon before it."""
+def _is_copy(event: Event, added: int) -> bool:
+    """Whether the new exons have the very bases of those before them."""
     assert event.exon
-    before, added = event.exons[event.exon - 1 : event.exon + 1]
-    return event.mutant.read(*before) == event.mutant.read(*added)
+    both = event.exons[max(event.exon - added, 0) : event.exon + added]
+    bases = [event.mutant.read(*exon) for exon in both]
+    return bases[:-added] == bases[-added:]
 
 
 def _details(event: Event) -> list[str]:

@@ -1,6 +1,7 @@
 """Whatever a user gives as variants, as a VCF."""
 
 import logging
+import os
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import chain
@@ -34,7 +35,8 @@ Variants: TypeAlias = "str | Path | pd.DataFrame | Iterable[str | Sequence[Any]]
 @contextmanager
 def open_variants(variants: Variants, read_name: NameReader) -> Iterator[Vcf]:
     if isinstance(variants, str):
-        variants = [variants] if looks_like_name(variants) else Path(variants)
+        is_file = os.path.isfile(variants)  # noqa: PTH113  (Path.is_file raises on a long text)
+        variants = [variants] if looks_like_name(variants) and not is_file else Path(variants)
     if not isinstance(variants, Path):
         yield _as_vcf(_entries(variants), read_name)
         return

@@ -19,7 +19,7 @@ from hgsi.variants.reading.builds import is_other_build
 LONGEST_NAME = 3 * LONGEST
 COORDINATES = re.compile(
     r"(?P<contig>\S{1,99})[-:\s_]+(?P<position>\d[\d,]{0,17})"
-    r"[-:\s_]+(?P<ref>[A-Z]+)[-:>/\s_]+(?P<alt>[A-Z]+|\*|<[\w:*]+>)",
+    r"[-:\s_]*(?P<ref>[A-Z]+)[-:>/\s_]+(?P<alt>[A-Z]+|\*|<[\w:*]+>)",
     re.IGNORECASE | re.ASCII,
 )
 HGVS = re.compile(r"(?P<reference>.{1,99}?)[:\s]\s*(?P<numbering>[gmcn])\.(?P<rest>.+)", re.I)

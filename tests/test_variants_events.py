@@ -21,6 +21,7 @@ from variants_support import (
 
 import hgsi
 from hgsi.variants.consequences.calling import call_events
+from hgsi.variants.consequences.sentences import describe
 from hgsi.variants.tracks import Tracks
 
 START = 30  # of the CDS in the mRNA
@@ -290,3 +291,28 @@ def test_the_likeliest_event_in_given_tracks(plain, changes, expected):
         ref[place - 535, channel], alt[place - 535, channel] = values
     events = call_events(prediction.mutant, Tracks(ref, alt, prediction.alleles, gene.strand, 400))
     assert [event.kind for event in events[:1]] == expected
+
+
+@settings(max_examples=120)
+@given(
+    st.sampled_from([edge for exon in CodingGene.exons for edge in exon]),
+    st.integers(-9, 9),
+    st.integers(0, 9) | st.sampled_from([80, 400, 1900]),
+    st.text("ACGT", max_size=4) | st.sampled_from([DONOR, ACCEPTOR, None]),
+)
+def test_any_allele_at_an_edge_has_a_true_rna_name(plain, edge, offset, removed, inserted):
+    gene, scorer = plain
+    start = edge + offset
+    end = min(start + removed, len(gene.sense) - 1)
+    inserted = 2 * gene.sense[start:end] if inserted is None else inserted
+    edited = gene.sense[:start] + inserted + gene.sense[end:]
+    with scorer.open(gene.name(start, end, inserted)) as vcf:
+        ((outcome,),) = [result.outcomes for result in scorer.results(vcf)]
+    if outcome not in ("no_gene", "no_change"):
+        (prediction,) = outcome.predictions
+        origin = prediction.premrna.exons[0][0] - gene.exons[0][0]
+        for event in [*prediction.events, prediction.unchanged]:
+            mrna = "".join(edited[left - origin : right - origin] for left, right in event.exons)
+            assert event.size == len(mrna) - len(gene.mrna)
+            assert event.hgvs_r == "r.0?" or apply_rna_name(gene, event.hgvs_r) == mrna
+            assert describe(event).endswith(".")

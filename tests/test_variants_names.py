@@ -242,3 +242,16 @@ def test_well_known_variants(shared, tmp_path, monkeypatch):
     assert proteins["c.68_69del"] == "p.Glu23ValfsTer17"
     assert proteins["c.5074G>A"] == "p.Asp1692Asn"
     assert proteins["c.4308T>C"] == "p.Ser1436="
+
+
+@settings(max_examples=200)
+@given(
+    st.sampled_from(["FIVE:c.30+1_31-2delinsA", "1:g.161_162insAC", "1:161:G:A", "FIVE:n.*3dup"]),
+    st.integers(0, 20),
+    st.integers(0, 3),
+    st.text("019*-+_:>(). ,;\tcgnAN\u00b2\u0661", max_size=3) | st.just("9" * 30),
+)
+def test_a_damaged_name_is_placed_or_has_a_reason(gene, scorer, name, at, cut, typed):
+    record = scorer.read_name(name[:at] + typed + name[at + cut :])
+    assert bool(record.reason) == (record[0] == b".") and (record.note or not record.reason)
+    assert not re.search(rb"\s", b"".join(record))

@@ -76,7 +76,8 @@ class Mutant:
         if len(ref) == len(alt):
             return [span] if ref != alt else []
         shared = min(len(ref), len(alt))
-        last = [Change(start + shared, end, alt[shared:])]
+        is_upstream = end == self.premrna.exons[0][0]
+        last = [Change(start + shared, end, alt[shared:], leans_back=is_upstream)]
         if ref[:shared] != alt[:shared]:
             last.insert(0, Change(start, start + shared, alt[:shared]))
         first = [Change(start, end - shared, alt[: len(alt) - shared], leans_back=True)]

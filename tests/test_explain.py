@@ -36,6 +36,7 @@ def drivers(rows):
     [
         ("chr1:201:G:A", "donor at 200, loss 1.00 (REF 1.00, ALT 0.00)", (1, DONOR)),
         ("1-218-G-A", "donor at 215, gain 0.40 (REF 0.60, ALT 1.00)", (1, DONOR)),
+        ("1:230:N:G", "donor at 215, loss 0.00 (REF 0.60, ALT 0.60)", (1, WEAK_DONOR)),
         ("1:401", "acceptor at 401, probability 1.00", (-6, "TTTCAG")),
         (f"1:1,000:C>CTC{DONOR}T", "donor at 1,000, gain 1.00", (1, DONOR)),
     ],

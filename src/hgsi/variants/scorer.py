@@ -261,7 +261,7 @@ class Scorer:
             models += loading.load_models(files)
         self.runner = Runner(models, self.reference, self._device)
         shown = ", ".join(Path(each).name for each in files if each != "human")
-        self.model_name = shown or ("hgsi's shipped model" if files or not names else "unnamed")
+        self.model_name = shown or ("the shipped model" if files or not names else "unnamed")
         if self.runner.conventions.gives_evidence:
             self.model_name = "SpliceAI 1.3.1's weights"
 

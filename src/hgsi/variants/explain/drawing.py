@@ -185,7 +185,7 @@ def _substitutions(axes: Axes, explanation: "Explanation") -> None:
         note += ", and a box the variant's"
         for offset, base in enumerate(made[0].alt, _variant_offsets(explanation)[0]):
             corner = offset - 0.5, "ACGT".find(base) - 0.5
-            axes.add_patch(Rectangle(corner, 1, 1, fill=False, linewidth=1.5))
+            axes.add_patch(Rectangle(corner, 1, 1, fill=False, color=COLOURS[3], linewidth=2))
     axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5]))
     axes.set_yticks(range(4), [*"ACGT"])
     axes.set(xlim=(-edge, edge), xlabel=f"Bases from the site ({note})", ylabel="Changed to")

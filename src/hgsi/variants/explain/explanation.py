@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from hgsi import __version__
@@ -21,7 +22,7 @@ from hgsi.variants.explain.layout import window_of
 from hgsi.variants.explain.mutagenesis import mutate
 from hgsi.variants.explain.sites import site_table
 from hgsi.variants.prediction import Prediction
-from hgsi.variants.scorer import MOST_DISTANCE, Scorer
+from hgsi.variants.scorer import MOST_DISTANCE, STIR, Scorer
 from hgsi.variants.scores import Peak, find_peaks
 from hgsi.variants.tracks import SITES, Tracks
 
@@ -31,6 +32,7 @@ if TYPE_CHECKING:
 SITE = re.compile(r"(\S{1,99})[:-](\d[\d,]{0,17})")
 LISTED = 0.01  # the least probability of a site in the table of sites
 LONGEST_SHOWN = 60  # letters in a row, of a name
+STRONG = 0.5
 CLOSE = 30  # bases from the allele
 
 
@@ -129,7 +131,7 @@ def explain(scorer: Scorer, subject: str, symbol: str | None, flank: int) -> Exp
     if needed > tracks.distance:
         ((_, tracks),) = scorer.runner.tracks([Request(tracks.alleles, prediction.gene, needed)])
     window = max(window[0], span.start - needed), min(window[1], span.end + needed)
-    focus = _focus(prediction, tracks.within(needed if prediction.events else scorer.distance))
+    focus = _focus(prediction, tracks.within(needed))
     bases, site = _bases_read(scorer, prediction, focus, flank)
     mutagenesis = mutate(scorer.runner.engine, bases, site, focus.channel, flank)
     source = (
@@ -179,6 +181,14 @@ def _focus(prediction: Prediction, tracks: Tracks) -> Focus:
 
     kind = max(range(len(peaks)), key=weight)
     channel, is_lost = divmod(kind, 2)
+    rows, channels = np.nonzero(tracks.ref >= STRONG)
+    if peaks[kind].delta < STIR and len(rows):
+        # Nothing changes, so show the nearest real site and how little the allele matters to it.
+        nearest = np.abs(first + rows - span.start).argmin()
+        row, channel = int(rows[nearest]), int(channels[nearest])
+        ref, alt = float(tracks.ref[row, channel]), float(tracks.after[row, channel])
+        peak = Peak(max(ref - alt, 0), int(tracks.ref_positions[row]), ref, alt, row)
+        return Focus(channel, peak, False, first + row)
     return Focus(channel, peaks[kind], not is_lost, first + peaks[kind].row)
 
 

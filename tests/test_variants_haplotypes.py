@@ -135,7 +135,7 @@ def test_tracks_are_those_of_the_edited_sequence(real_network, edits):
             found = list(haplotypes.results())
         assert len(found) == (len(records) > 1)
     for result in found:
-        assert len(result.variants) == len(records)
+        assert len(result.variants) == len(records) and result.filters == ["."]
         tracks = result.prediction.tracks
         first = tracks.ref_positions.min()
         for track, bases in ((tracks.ref, world.bases), (tracks.alt, edited)):

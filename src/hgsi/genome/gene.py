@@ -48,17 +48,20 @@ class Genes:
         transcripts = read_annotation(annotation)
         check_fit(reference, transcripts)
         self._lengths = reference.lengths
-        self.all = [
+        self._all = [
             gene
             for isoforms in group_by_gene(transcripts)
             if (contig := reference.resolve(isoforms[0].chrom))
             for gene in _split(contig, isoforms)
         ]
         self._bins: dict[tuple[str, int], list[int]] = defaultdict(list)
-        for number, gene in enumerate(self.all):
+        for number, gene in enumerate(self._all):
             for bin_number in range(gene.start // BIN, gene.end // BIN + 1):
                 self._bins[gene.contig, bin_number].append(number)
         self._renamed: dict[Transcript, Gene] = {}
+
+    def __iter__(self) -> Iterator[Gene]:
+        return iter(self._all)
 
     def overlapping(self, contig: str, start: int, end: int) -> list[Gene]:
         """The genes that share a base with a 0-based range, in the annotation's order."""
@@ -66,7 +69,7 @@ class Genes:
         numbers = self._bins.get((contig, first), [])
         for bin_number in range(first + 1, last + 1):
             numbers = sorted({*numbers, *self._bins.get((contig, bin_number), [])})
-        nearby = (self.all[number] for number in numbers)
+        nearby = (self._all[number] for number in numbers)
         found = [gene for gene in nearby if gene.start < end and start < gene.end]
         return _without_nameless(found) if len(found) > 1 else found
 
@@ -125,7 +128,7 @@ class Genes:
     @cached_property
     def _by_id(self) -> dict[str, tuple[Gene, Transcript]]:
         found: dict[str, tuple[Gene, Transcript]] = {}
-        for gene in sorted(self.all, key=lambda gene: -self._lengths[gene.contig]):
+        for gene in sorted(self._all, key=lambda gene: -self._lengths[gene.contig]):
             for isoform in gene.isoforms:
                 found.setdefault(isoform.accession, (gene, isoform))
                 found.setdefault(isoform.id, (gene, isoform))
@@ -134,7 +137,7 @@ class Genes:
     @cached_property
     def _by_name(self) -> dict[str, list[Gene]]:
         found = defaultdict(list)
-        for gene in self.all:
+        for gene in self._all:
             for name in {gene.symbol, gene.isoforms[0].gene}:
                 found[name].append(gene)
         return dict(found)

@@ -13,7 +13,7 @@ from hgsi.errors import HgsiError
 from hgsi.genome.gene import Gene
 from hgsi.variants.alleles import LONGEST, Allele, Haplotype, Normaliser, Reason
 from hgsi.variants.prediction import Prediction, Result, Scored
-from hgsi.variants.reading.vcf import CHROM, REF, Genotype, genotypes
+from hgsi.variants.reading.vcf import INFO, Genotype, Record, genotypes
 
 log = logging.getLogger(__name__)
 
@@ -30,6 +30,7 @@ class HaplotypeResult(NamedTuple):
     start: int  # the first one's POS, from 0
     prediction: Prediction
     alone: list[float]  # each one's own DS_MAX in this gene
+    filters: list[str]  # the FILTERs that any of them failed, or else PASS or a dot
 
     @property
     def highest_alone(self) -> float:
@@ -43,6 +44,7 @@ class Member(NamedTuple):
     end: int
     name: str
     position: int
+    filters: str
     written: Allele
     alone: float
 
@@ -69,11 +71,11 @@ class HaplotypeScorer:
             raise HgsiError("haplotypes need a VCF with samples and their genotypes")
         self._samples, self._normaliser, self._predict = samples, normaliser, predict
         self._genes: dict[Gene, int] = {}
-        self._records = 0
         # A nameless database lives on disk, so sorting takes no memory.
         self._carried = sqlite3.connect("")
         self._carried.execute(
-            "CREATE TABLE carried (gene, start, end, name, position, at, ref, alt, alone, carriers)"
+            "CREATE TABLE carried "
+            "(gene, start, end, name, position, filters, at, ref, alt, alone, carriers)"
         )
 
     def __enter__(self) -> Self:
@@ -83,26 +85,30 @@ class HaplotypeScorer:
         self._carried.close()
 
     def add(self, result: Result) -> None:
-        record = result.record
-        self._records += 1
-        calls = genotypes(record) if any(isinstance(o, Scored) for o in result.outcomes) else []
-        for number, (alt, outcome) in enumerate(zip(result.alts, result.outcomes, strict=True), 1):
-            carriers = list(_carriers(calls[: len(self._samples)], number, self._records))
-            if isinstance(outcome, Reason) or not carriers:
-                continue
-            allele = outcome.allele
-            contig, ref = (record[field].decode(errors="replace") for field in (CHROM, REF))
-            name = f"{contig}:{result.start + 1}:{ref}:{alt}"
-            written = self._normaliser.as_written(
-                allele.contig, result.start, record[REF], alt.encode()
+        for number, outcome in enumerate(result.outcomes, 1):
+            if isinstance(outcome, Scored):
+                alone = {each.gene: each.highest for each in outcome.predictions}
+                self.add_allele(result.record, number, outcome.allele, alone)
+
+    def add_allele(
+        self, record: Record, number: int, allele: Allele, alone: dict[Gene, float]
+    ) -> None:
+        """A record's ALT by its `number`, from 1, with its own score in each of its genes."""
+        contig, position, _, ref, alts, _, filters = (
+            field.decode(errors="replace") for field in record[:INFO]
+        )
+        calls = genotypes(record)[: len(self._samples)]
+        if not (carriers := list(_carriers(calls, number, f"{position} {ref} {alts}"))):
+            return
+        start, alt = int(position) - 1, alts.split(",")[number - 1]
+        written = self._normaliser.as_written(allele.contig, start, ref.encode(), alt.encode())
+        row = allele.start, allele.end, f"{contig}:{start + 1}:{ref}:{alt}", start, filters
+        for gene, score in alone.items():
+            index = self._genes.setdefault(gene, len(self._genes))
+            self._carried.execute(
+                "INSERT INTO carried VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                (index, *row, *written[1:], score, json.dumps(carriers)),
             )
-            for prediction in outcome.predictions:
-                gene = self._genes.setdefault(prediction.gene, len(self._genes))
-                row = gene, allele.start, allele.end, name, result.start, *written[1:]
-                self._carried.execute(
-                    "INSERT INTO carried VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                    (*row, prediction.highest, json.dumps(carriers)),
-                )
 
     def results(self) -> Iterator[HaplotypeResult]:
         """One for each sample, gene and group. Samples that share a haplotype share the work."""
@@ -113,9 +119,10 @@ class HaplotypeScorer:
             known |= self._predict(key for key in wanted if key not in known)
             for sample, members, alleles, gene in groups:
                 names, alone = [each.name for each in members], [each.alone for each in members]
-                yield HaplotypeResult(
-                    sample, names, members[0].position, known[alleles, gene], alone
-                )
+                filters = list(dict.fromkeys(each.filters for each in members))
+                failed = [each for each in filters if each not in ("PASS", ".")]
+                start, prediction = members[0].position, known[alleles, gene]
+                yield HaplotypeResult(sample, names, start, prediction, alone, failed or filters)
 
     def _groups(self) -> Iterator[Group]:
         genes = list(self._genes)
@@ -124,8 +131,9 @@ class HaplotypeScorer:
             gene = genes[number]
             runs: dict[int, list[Carried]] = defaultdict(list)  # each sample's latest neighbours
             ends: dict[int, int] = {}
-            for _, start, end, name, position, *edit, alone, carriers in in_gene:
-                member = Member(start, end, name, position, Allele(gene.contig, *edit), alone)
+            for _, start, end, name, position, filters, *edit, alone, carriers in in_gene:
+                written = Allele(gene.contig, *edit)
+                member = Member(start, end, name, position, filters, written, alone)
                 for sample, *phase in json.loads(carriers):
                     if start - ends.get(sample, start) > NEAR:
                         yield from self._groups_in(sample, runs.pop(sample), gene)
@@ -170,7 +178,7 @@ def combine(members: Sequence[Member], normaliser: Normaliser) -> Haplotype | No
 
 
 def _carriers(
-    calls: list[Genotype], allele: int, record: int
+    calls: list[Genotype], allele: int, record: str
 ) -> Iterator[tuple[int, str, list[int], int]]:
     """Each sample that has an allele, with the fields of `Carried`."""
     digit = str(allele)

@@ -37,16 +37,22 @@ HAPLOTYPE_COLUMNS = ["SAMPLE", "VARIANTS", *PREDICTION_COLUMNS, "DS_MAX_ALONE"]
 
 def result_rows(result: Result) -> Iterator[Row]:
     """A row for each allele and gene, or for an allele's reason. Absent columns are None."""
-    record = result.record
-    contig, name, ref = (record[field].decode(errors="replace") for field in (CHROM, ID, REF))
     for alt, outcome in zip(result.alts, result.outcomes, strict=True):
-        site: Row = {"ID": None if name == "." else name}
-        if not (isinstance(record, NamedRecord) and record.reason):
-            site |= {"CHROM": contig, "POS": result.start + 1, "REF": ref, "ALT": alt}
+        site = site_row(result, alt)
         if isinstance(outcome, Reason):
             yield site | {"REASON": outcome.value}
         else:
             yield from (site | prediction_row(each, result.start) for each in outcome.predictions)
+
+
+def site_row(result: Result, alt: str) -> Row:
+    """The VCF's own columns. A name that could not be placed has only its ID."""
+    record = result.record
+    contig, name, ref = (record[field].decode(errors="replace") for field in (CHROM, ID, REF))
+    site: Row = {"ID": None if name == "." else name}
+    if isinstance(record, NamedRecord) and record.reason:
+        return site
+    return site | {"CHROM": contig, "POS": result.start + 1, "REF": ref, "ALT": alt}
 
 
 def haplotype_row(result: HaplotypeResult) -> Row:

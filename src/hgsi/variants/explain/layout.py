@@ -61,6 +61,25 @@ class Schematic:
         return float(np.interp(column, self._columns, self._places))
 
 
+class Diagram:
+    """The normal and the predicted exons around an allele, as columns, and a scale for them."""
+
+    def __init__(self, prediction: "Prediction") -> None:
+        span = prediction.mutant.spans[0]
+        self.columns = Columns(prediction.mutant)
+        alleles = self.columns.alleles or [(span.start, span.end)]
+        self.allele = alleles[0][0], alleles[-1][1]
+        normal = self.columns.ref_exons(prediction.premrna.exons)
+        predicted = self.columns.alt_exons(prediction.event.exons)
+        numbers = _exons_shown(normal, predicted, self.allele)
+        self.normal = {number: normal[number] for number in numbers}  # numbered from 0
+        self.first = min(normal[numbers[0]][0], self.allele[0])
+        self.last = max(normal[numbers[-1]][1], self.allele[1])
+        self.predicted = [(a, b) for a, b in predicted if self.first <= a and b <= self.last]
+        edges = [edge for exon in (*self.normal.values(), *self.predicted) for edge in exon]
+        self.scale = Schematic([*edges, self.first, self.last])
+
+
 def window_of(prediction: "Prediction", distance: int) -> Interval:
     """The places worth showing: `distance` around the allele, its exon, and any new site."""
     mutant, event, exons = prediction.mutant, prediction.event, prediction.premrna.exons
@@ -77,6 +96,15 @@ def window_of(prediction: "Prediction", distance: int) -> Interval:
     places += [max(start, first - LONGEST_EXON), min(end, last + LONGEST_EXON)]
     room = max((max(places) - min(places)) // 12, 12)
     return min(places) - room, max(places) + room
+
+
+def _exons_shown(normal: list[Interval], predicted: list[Interval], allele: Interval) -> range:
+    """The exons that change or hold the allele, and one more on each side."""
+    changed = [*set(normal).symmetric_difference(predicted), allele]
+    start, end = min(start for start, _ in changed), max(end for _, end in changed)
+    before = sum(exon_end <= start for _, exon_end in normal)
+    through = sum(exon_start < end for exon_start, _ in normal)
+    return range(max(before - 1, 0), min(through + 1, len(normal)))
 
 
 def _spread(places: ArrayLike, gaps: list[tuple[int, int]]) -> NDArray[np.int64]:

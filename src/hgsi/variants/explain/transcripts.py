@@ -6,7 +6,7 @@ from matplotlib.axes import Axes
 
 from hgsi.figures import COLOURS
 from hgsi.variants.consequences.premrna import Interval
-from hgsi.variants.explain.layout import Columns, Schematic
+from hgsi.variants.explain.layout import Columns, Diagram, Schematic
 from hgsi.variants.prediction import Prediction
 
 EXON, GAINED, LINE = "0.3", COLOURS[1], "0.45"
@@ -17,20 +17,10 @@ MOST_EXONS = 9  # beyond these, the exons are too narrow for c. positions
 
 def draw_transcripts(axes: Axes, prediction: Prediction) -> None:
     premrna, mutant = prediction.premrna, prediction.mutant
-    columns = Columns(mutant)
-    normal = columns.ref_exons(premrna.exons)
-    predicted = columns.alt_exons(prediction.event.exons)
-    span = mutant.spans[0]
-    allele = columns.alleles[0] if columns.alleles else (span.start, span.end)
-    numbers = _exons_shown(normal, predicted, allele)
-    shown = [normal[number] for number in numbers]
-    first, last = min(shown[0][0], allele[0]), max(shown[-1][1], allele[1])
-    predicted = [(start, end) for start, end in predicted if first <= start and end <= last]
-    edges = [edge for exon in (*shown, *predicted) for edge in exon]
-    scale = Schematic([*edges, first, last])
-
+    diagram = Diagram(prediction)
+    scale, shown, allele = diagram.scale, list(diagram.normal.values()), diagram.allele
     _draw_exons(axes, scale, shown, NORMAL, EXON)
-    for number, (start, end) in zip(numbers, shown, strict=True):
+    for number, (start, end) in diagram.normal.items():
         _number(axes, scale(start), scale(end), NORMAL, str(number + 1))
         if len(shown) <= MOST_EXONS:
             bases = premrna.exons[number][0], premrna.exons[number][1] - 1
@@ -42,22 +32,13 @@ def draw_transcripts(axes: Axes, prediction: Prediction) -> None:
     marker = scale(sum(allele) / 2), NORMAL + HEIGHT / 2 + 0.17
     axes.plot(*marker, "v", color=GAINED, markersize=7, clip_on=False, zorder=5)
     if mutant.changes:
-        _draw_predicted(axes, scale, dict(zip(numbers, shown, strict=True)), predicted)
-        _label_new_edges(axes, scale, prediction, columns, shown)
+        _draw_predicted(axes, scale, diagram.normal, diagram.predicted)
+        _label_new_edges(axes, scale, prediction, diagram.columns, shown)
     rows = {NORMAL: "Normal", PREDICTED: "Predicted"} if mutant.changes else {NORMAL: "Normal"}
     axes.set_yticks(list(rows), list(rows.values()))
     axes.set(xlim=(-0.01, 1.01), ylim=(min(rows) - 0.65, NORMAL + 0.55), xticks=[])
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
-
-
-def _exons_shown(normal: list[Interval], predicted: list[Interval], allele: Interval) -> range:
-    """The exons that change or hold the allele, and one more on each side."""
-    changed = [*set(normal).symmetric_difference(predicted), allele]
-    start, end = min(start for start, _ in changed), max(end for _, end in changed)
-    before = sum(exon_end <= start for _, exon_end in normal)
-    through = sum(exon_start < end for exon_start, _ in normal)
-    return range(max(before - 1, 0), min(through + 1, len(normal)))
 
 
 def _draw_predicted(

@@ -15,6 +15,7 @@ from hgsi.cli.options import INPUT, models_option, threads_option
 from hgsi.hardware import prepare_cpu
 from hgsi.variants.consequences.events import Event, Kind
 from hgsi.variants.prediction import Result, Scored
+from hgsi.variants.scorer import WIDE
 
 TEST_CHROMOSOMES = {"1", "3", "5", "7", "9"}
 RECORDED_AS = {
@@ -167,7 +168,7 @@ def measure(
     with outcomes.open() as file:
         rows = list(csv.DictReader(file, delimiter="\t"))
     # Events are the same at any distance. At this one, every variant needs only one pass.
-    with Scorer(reference, annotation, model=models, distance=1000) as scorer:
+    with Scorer(reference, annotation, model=models, distance=WIDE) as scorer:
         print_accuracy(scorer.model_name, call_cases(scorer, rows))
         if genome_vcf:
             scorer.distance = 50

@@ -42,9 +42,9 @@ log = logging.getLogger(__name__)
 
 MOST_DISTANCE = 4999
 # Events do not depend on D. Every allele gets a glance. One that changes anything in that glance,
-# or lies at a junction, is read widely: that is one in twenty of a genome's.
-GLANCE, WIDE = 150, 1000  # bases beyond the allele
-STIR = 0.05
+# or lies at a junction, is read widely. Few of a genome's are.
+GLANCE, WIDE = 150, 600  # bases beyond the allele
+STIR = 0.07
 AT_JUNCTION = 6
 FEW = 2  # for so few, one wide pass is quicker than the chance of two
 # A batch ends at whichever comes first. The size counts a record's text and its Python objects.

@@ -18,20 +18,18 @@ from hgsi.variants.tracks import ACCEPTOR, DONOR, Tracks
 MOST_EVENTS = 3
 TRIGGER = 0.1  # the least gain or loss that makes an event
 FAINT = 0.005  # a site that is less probable than this in ALT is no candidate
-SURE = 0.5
-CERTAIN = 5.0  # a support above any that sites can give
+SURE = 0.5  # a gain that marks an exon inside an insertion
+CERTAIN = 10.0  # a support above any that sites can give
 MOST_CANDIDATES = 30  # of each kind of site
 SHORTEST_EXON, SHORTEST_INTRON = 3, 30
 PSEUDOEXON_SIZES = range(20, 601)
 LONGEST_EXTENSION = 1000
-# These were fitted to RNA outcomes on the training chromosomes, with scripts/measure_events.py.
-HALVING_DISTANCE = 300  # a cryptic site this far from the exon's edge has half the support
-SKIPPING_SUPPORT = 0.3
-RETENTION_SUPPORT = 0.1
-PARTNER_WEIGHT = 0.5
-UNVOUCHED, VOUCHING, STANDING = 0.25, 3, 0.1
-RETAINED_HALF = 1000
-UNMOVED_POWER, GAIN = 0.5, 1.5
+# These were chosen on RNA outcomes of the training chromosomes: see scripts/measure_events.py.
+GAIN_WEIGHT = 1.5  # of a cryptic site's gain, beside its probability
+SKIPPING_SUPPORT, RETENTION_SUPPORT = 0.2, 0.1  # when one end is wholly lost
+OTHER_END_WEIGHT = 0.35
+HALVING_GROWTH, HALVING_INTRON = 300, 1000  # the sizes that halve an event's support
+UNVOUCHED, VOUCHING_WEIGHT, STANDING_WEIGHT = 0.25, 3, 0.1  # for pseudoexons
 
 
 class Candidate(NamedTuple):
@@ -75,7 +73,7 @@ class _Caller:
             is_donor = junction % 2 == 0
             kind = Kind.CRYPTIC_DONOR if is_donor else Kind.CRYPTIC_ACCEPTOR
             place = self._junctions[junction] - is_donor
-            support = 2 * (1 - self._losses[junction])
+            support = (1 + GAIN_WEIGHT) * (1 - self._losses[junction])
             yield Event(kind, self._mutant, self._exons, (junction + 1) // 2 + 1, place, support)
 
     def skips_and_retentions(self) -> Iterator[Event]:
@@ -89,7 +87,7 @@ class _Caller:
                 yield Event(Kind.EXON_SKIPPING, self._mutant, rest, exon + 1, support=support)
         for exon in sorted({junction // 2 for junction in lost}):
             support = self._support_of_pair(2 * exon, RETENTION_SUPPORT)
-            support /= 1 + (exons[exon + 1][0] - exons[exon][1]) / RETAINED_HALF
+            support /= 1 + (exons[exon + 1][0] - exons[exon][1]) / HALVING_INTRON
             joined = [*exons[:exon], (exons[exon][0], exons[exon + 1][1]), *exons[exon + 2 :]]
             yield Event(Kind.INTRON_RETENTION, self._mutant, joined, exon + 1, support=support)
 
@@ -117,11 +115,7 @@ class _Caller:
                 if fits and end - start in PSEUDOEXON_SIZES and made.gain >= TRIGGER:
                     exon = junction // 2 + 1
                     exons = [*self._exons[:exon], (start, end), *self._exons[exon:]]
-                    # The other site vouches for the pair by rising too, or else by being strong.
-                    vouching = (other.gain + STANDING * other.probability) / made.gain
-                    support = (_strength(made) + _strength(other)) * min(
-                        1, UNVOUCHED + VOUCHING * vouching
-                    )
+                    support = _support_of_exon(made, other)
                     yield Event(Kind.PSEUDOEXON, self._mutant, exons, exon, made.place, support)
 
     def inserted_exons(self) -> Iterator[Event]:
@@ -149,16 +143,16 @@ class _Caller:
         growth = (end - start) - (old_end - old_start)
         fits = old_start < old_end and end - start >= SHORTEST_EXON and growth <= LONGEST_EXTENSION
         if fits and max(loss, site.gain) >= TRIGGER:
-            support = (site.probability * loss**UNMOVED_POWER + GAIN * site.gain) / (
-                1 + (growth / HALVING_DISTANCE) ** 2
-            )
+            # A site that was always there counts only as far as its rival is lost.
+            support = site.probability * sqrt(loss) + GAIN_WEIGHT * site.gain
+            support /= 1 + (growth / HALVING_GROWTH) ** 2
             exons = [*self._exons[:exon], (start, end), *self._exons[exon + 1 :]]
             yield Event(kind, self._mutant, exons, exon + 1, site.place, support)
 
     def _support_of_pair(self, junction: int, base: float) -> float:
         """For the loss of a junction together with the next."""
         weaker, stronger = sorted(self._losses.get(junction + step, 0) for step in (0, 1))
-        return base * sqrt(stronger) + PARTNER_WEIGHT * weaker
+        return base * sqrt(stronger) + OTHER_END_WEIGHT * weaker
 
     def _loss(self, junction: int) -> float:
         """How much of an annotated site is lost, from 0 to 1."""
@@ -194,5 +188,8 @@ class _Caller:
         ]
 
 
-def _strength(site: Candidate) -> float:
-    return site.probability + site.gain
+def _support_of_exon(made: Candidate, other: Candidate) -> float:
+    """The other site vouches for the pair by rising too, or less so by being strong."""
+    vouching = (other.gain + STANDING_WEIGHT * other.probability) / made.gain
+    strength = made.probability + made.gain + other.probability + other.gain
+    return strength * min(1, UNVOUCHED + VOUCHING_WEIGHT * vouching)

@@ -7,8 +7,8 @@ HUMAN := resources/human-model
 .PHONY: demo test lint fuzz test-cluster benchmark human-model install
 
 demo: $(INSTALLED)  ## the whole workflow, on the embedded example
-	$(BIN)/hgsi workflow --example --cores $(CORES)
-	@echo "Open results/example/report.html"
+	$(BIN)/hgsi workflow all variants --example --cores $(CORES)
+	@echo "Open results/example/report.html and results/example/variants/trio.html"
 
 install: $(INSTALLED)
 

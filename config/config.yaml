@@ -57,10 +57,17 @@ scan:
 variants:
   vcfs: {} # {name: calls.vcf.gz}; a list of files with the same samples is joined in order
   annotation: null # in place of the pipeline's own, such as SpliceAI's table
-  models: [human] # or [spliceai], a folder of SpliceAI's Keras files, or model files
+  models: [human] # or [spliceai], model files, or folders of published networks
   distance: 50
   mask: 0
+  transcripts: null # a file of transcript ids, to choose for their genes in place of MANE Select
   parts: null # jobs for each file; null means up to 8, by its size
+
+# The page that the `variants` target writes for each VCF (docs/review.md).
+review:
+  threshold: 0.1 # the lowest score to list
+  second_model: null # such as spliceai, to score the listed rows too
+  panels: [] # files of gene symbols, to offer as filters
 
 # The `function` target: what each protein does (docs/function.md).
 function:

@@ -1,17 +1,23 @@
-# Scoring VCFs, as parallel jobs.
+# Scoring VCFs, as parallel jobs, and a page to review for each.
 
-VARIANTS = config["variants"]
-TRANSCRIPTS = [VARIANTS["transcripts"]] if VARIANTS.get("transcripts") else []
+VARIANTS, REVIEW = config["variants"], config["review"]
+TRANSCRIPTS = [VARIANTS["transcripts"]] if VARIANTS["transcripts"] else []
 VCFS = {
     str(name): [paths] if isinstance(paths, str) else paths
     for name, paths in VARIANTS["vcfs"].items()
 }
+if config["example"] and not VCFS:
+    VCFS = {"trio": [EXAMPLE / "trio.vcf"]}
+SCORING = [
+    *(f"--model={model}" for model in VARIANTS["models"]),
+    *options({key: VARIANTS[key] for key in ("distance", "mask", "transcripts")}),
+]
 
 
 rule variants:
     input:
         # An empty setting stops the run before any job starts, with this text as the missing input.
-        [RESULTS / f"variants/{name}.vcf.gz" for name in VCFS]
+        expand(RESULTS / "variants/{name}.{ending}", name=VCFS, ending=["vcf.gz", "html"])
         or "set variants.vcfs to names and their VCF files",
 
 
@@ -34,14 +40,11 @@ rule variants_part:
         runtime=720,
         gpu=min(int(config["gpus"]), 1),
     params:
-        models=[f"--model={model}" for model in VARIANTS["models"]],
-        settings=options({key: VARIANTS[key] for key in ("distance", "mask")}),
-        transcripts=[f"--transcripts={path}" for path in TRANSCRIPTS],
+        scoring=SCORING,
         version=VERSIONS["variants"],
     shell:
         "hgsi variants -I {input.vcf:q} -R {input.genome:q} -A {input.annotation:q}"
-        " {params.models:q} {params.settings:q} {params.transcripts:q}"
-        " --part {wildcards.part}/{wildcards.parts}"
+        " {params.scoring:q} --part {wildcards.part}/{wildcards.parts}"
         " --gpus {resources.gpu} --threads {threads} -O {output:q} 2> {log:q}"
 
 
@@ -62,3 +65,35 @@ rule variants_merge:
         runtime=60,
     shell:
         "hgsi merge-variants {input:q} -o {output:q} 2> {log:q}"
+
+
+# The merged file's scores spare this job all but the shortlist and the haplotypes.
+rule review:
+    input:
+        vcf=RESULTS / "variants/{name}.vcf.gz",
+        genome=INDEXED_GENOME,
+        annotation=VARIANTS["annotation"] or ANNOTATION,
+        models=model_files([*VARIANTS["models"], REVIEW["second_model"]]),
+        lists=[*TRANSCRIPTS, *REVIEW["panels"]],
+    output:
+        RESULTS / "variants/{name}.html",
+    log:
+        RESULTS / "logs/variants/{name}/review.log",
+    wildcard_constraints:
+        name="[^/]+",
+    conda:
+        ENVIRONMENT
+    threads: int(config["threads"])
+    resources:
+        mem_mb=memory(3000),
+        runtime=720,
+        gpu=min(int(config["gpus"]), 1),
+    params:
+        scoring=SCORING,
+        page=options({"threshold": REVIEW["threshold"], "second-model": REVIEW["second_model"]}),
+        panels=[f"--panel={path}" for path in REVIEW["panels"]],
+        version=VERSIONS["variants"],
+    shell:
+        "hgsi review -I {input.vcf:q} -R {input.genome:q} -A {input.annotation:q}"
+        " {params.scoring:q} {params.page:q} {params.panels:q} --title {wildcards.name:q}"
+        " --gpus {resources.gpu} --threads {threads} -o {output:q} 2> {log:q}"

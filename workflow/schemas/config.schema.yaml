@@ -75,8 +75,16 @@ properties:
       annotation: { $ref: "#/$defs/path" }
       models: { type: array, minItems: 1, items: { type: string } }
       distance: { $ref: "#/$defs/whole", maximum: 4999 }
+      transcripts: { $ref: "#/$defs/path" }
       mask: { enum: [0, 1, "0", "1"] }
       parts: { anyOf: [{ $ref: "#/$defs/count" }, { type: "null" }] }
+  review:
+    type: object
+    additionalProperties: false
+    properties:
+      threshold: { $ref: "#/$defs/share" }
+      second_model: { $ref: "#/$defs/path" }
+      panels: { type: array, items: { type: string } }
   function:
     type: object
     additionalProperties: false

@@ -106,10 +106,12 @@ class Horizon(Backbone):
             self.head = Output(stem, channels)
         self.region_head, self.frame_head = nn.Linear(hidden, 2), nn.Linear(frame, 1)
 
-        tokens = self.frames.reach + self.near.reach + self.joined.reach + 2 * REACH + 1
-        tokens += FAR * (self.far.reach + 2 * REACH + 1)
+        # How many bases on each side the first step reads, and the last.
         stem_reach = candidates.REACH if reader else MOTIF // 2 + FRAMES
-        self.context = TOKEN * (tokens + (grids > 1)) + stem_reach
+        self.token_reach = TOKEN * (REACH + self.frames.reach + self.near.reach) + stem_reach
+        self.judge_reach = TOKEN * (self.joined.reach + REACH)
+        far_reach = self.period * (self.far.reach + 2 * REACH + 1)
+        self.context = self.token_reach + far_reach + self.judge_reach + TOKEN * (1 + (grids > 1))
 
     def logits(self, bases: Tensor, lengths: Tensor) -> Tensor:
         width = bases.shape[1]
@@ -143,28 +145,46 @@ class Horizon(Backbone):
             logits = torch.cat([logits, regions, starts.flatten(1, 2)], dim=2)
         return logits[:, :width]
 
+    def tokens(self, bases: Tensor) -> Tensor:
+        """The first of three steps that make `logits` for whole rows, with readers and one grid.
+
+        Apart, they let a variant reuse the tokens that it leaves alone.
+        """
+        assert self.readers is not None
+        stem = self.readers.tell(self.readers.read(bases), self.hexamers(bases))
+        return self._near(stem, None)[0]
+
+    def widen(self, tokens: Tensor, lengths: Tensor | None = None) -> Tensor:
+        """The second step: add what the coarsest level sees."""
+        sizes = _in_units(lengths, self.period)
+        far = masked(self.far_grid.down(tokens) / 2, sizes)
+        return tokens + self.far_grid.up(self.far(far, sizes) - far)
+
+    def judge(self, tokens: Tensor, bases: Tensor) -> Tensor:
+        """The third step: the logits of the widened tokens' bases."""
+        assert self.readers is not None
+        return self.readers.judge(self.readers.read(bases), self._join(tokens, None)[0], 1)
+
     def _surroundings(self, stem: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor, Tensor]:
         """What the coarse levels tell each base, and their tokens and frames."""
-        rows = len(stem)
+        tokens, frames = self._near(stem, lengths)
+        return *self._join(self.widen(tokens, lengths), lengths), frames
 
-        def sizes(unit: int, copies: int = 1) -> Tensor | None:
-            return None if lengths is None else (lengths // unit).repeat_interleave(copies)
-
+    def _near(self, stem: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor]:
+        rows, sizes = len(stem), _in_units(lengths, TOKEN)
         # The three reading frames pass through the same layers, each as a row of its own.
         frames = self.codon_grid.down(stem.view(rows, -1, FRAMES * stem.shape[2]))
         frames = self.into_frames(frames.unflatten(2, (FRAMES, -1))).transpose(1, 2).flatten(0, 1)
-        frames = self.frames(frames, sizes(TOKEN, FRAMES)).unflatten(0, (rows, FRAMES))
+        frames = self.frames(frames, None if sizes is None else sizes.repeat_interleave(FRAMES))
+        frames = frames.unflatten(0, (rows, FRAMES))
 
-        tokens = self.into_tokens(self.token_grid.down(stem)) + self.from_frames(
-            frames.logsumexp(1)
-        )
-        tokens = self.near(tokens, sizes(TOKEN))
-        far = masked(self.far_grid.down(tokens) / 2, sizes(self.period))
-        tokens = tokens + self.far_grid.up(self.far(far, sizes(self.period)) - far)
-        tokens = self.norm(self.joined(tokens, sizes(TOKEN)))
+        tokens = self.into_tokens(self.token_grid.down(stem))
+        return self.near(tokens + self.from_frames(frames.logsumexp(1)), sizes), frames
 
-        features = self.token_grid.up(masked(self.from_tokens(tokens), sizes(TOKEN)))
-        return features, tokens, frames
+    def _join(self, tokens: Tensor, lengths: Tensor | None) -> tuple[Tensor, Tensor]:
+        sizes = _in_units(lengths, TOKEN)
+        tokens = self.norm(self.joined(tokens, sizes))
+        return self.token_grid.up(masked(self.from_tokens(tokens), sizes)), tokens
 
     def _stem(self, bases: Tensor, lengths: Tensor | None) -> Tensor:
         letters = one_hot(
@@ -181,3 +201,7 @@ def masked(features: Tensor, lengths: Tensor | None) -> Tensor:
     if lengths is None:
         return features
     return features * real_positions(lengths, features.shape[1])[..., None]
+
+
+def _in_units(lengths: Tensor | None, unit: int) -> Tensor | None:
+    return None if lengths is None else lengths // unit

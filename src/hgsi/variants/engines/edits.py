@@ -24,6 +24,20 @@ class Edit(NamedTuple):
         """What `bases[first:last]` becomes."""
         return np.concatenate([bases[first : self.start], self.bases, bases[self.end : last]])
 
+    def parts(self, period: int) -> list[tuple[int, int, int]]:
+        """Ranges of ALT to score, each with how far its bases have moved.
+
+        A strided model's scores ripple as bases move over its grid. So the grid moves with the
+        bases that follow an indel, lest the ripple be taken for the indel's effect.
+        """
+        length = len(self.bases)
+        parts, start, shift = [], self.start - self.margin, 0
+        for offset, next_shift in (*self.inner_shifts, (length, self.start + length - self.end)):
+            if (next_shift - shift) % period and self.margin:
+                parts.append((start, self.start + offset, shift))
+                start, shift = self.start + offset, next_shift
+        return [*parts, (start, self.start + length + self.margin, shift)]
+
 
 class Stretch(NamedTuple):
     """REF, and edits that are made one at a time.

@@ -19,6 +19,7 @@ from hgsi.models.model import Model
 from hgsi.variants.alleles import Haplotype
 from hgsi.variants.engines.conventions import conventions_of
 from hgsi.variants.engines.edits import Edit, Engine, Stretch
+from hgsi.variants.engines.tokens import TokenEngine
 from hgsi.variants.engines.windows import WindowEngine
 from hgsi.variants.tracks import Tracks, margin_for
 
@@ -138,6 +139,8 @@ class Runner:
 
 def _choose_engine(predictor: Predictor) -> Engine:
     models = predictor.models
+    if all(map(TokenEngine.suits, models)):
+        return TokenEngine(predictor)
     if predictor.device.type == "cpu" and all(model.backbone == "spliceai" for model in models):
         from hgsi.variants.engines.cones import ConeEngine  # numba is slow to import
 

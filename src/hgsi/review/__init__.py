@@ -1,0 +1,1 @@
+"""One page on which a scientist reviews the variants that may alter splicing."""

@@ -157,9 +157,9 @@ def test_filtering_sorting_and_exporting(gene, review, tmp_path):
     assert listed(page) == ["donor", "cryptic"]
     page.uncheck("#passed")
 
-    page.click("th[data-sort=position]")
+    page.click("[data-sort=position]")
     assert listed(page) == ["cryptic", "donor", "pair", "pseudoexon"]
-    page.click("th[data-sort=position]")
+    page.click("[data-sort=position]")
     page.select_option("#sample", label="child")
     rows = exported(page)
     assert [each["ID"] for each in rows] == ["donor", "cryptic"]

@@ -1,6 +1,6 @@
 // A row's figure: the sites' probabilities, the normal transcript, and the predicted one.
 
-const FIGURE = { width: 440, height: 116, left: 58, right: 8, bar: 30, exon: 13 };
+const FIGURE = { width: 420, height: 116, left: 58, right: 8, bar: 30, exon: 13 };
 const BASELINE = 54, NORMAL = 66, PREDICTED = 98;
 const LABEL_WIDTH = 72, CHANGED = 0.05;
 

@@ -50,13 +50,11 @@ function addRow(body, row) {
   if (row.overturned) add(score, "small", "alone");
   if (data.second) add(addScore(line, row.second[0]), "small", row.second[2].join(", "));
 
-  const gene = add(line, "td");
-  add(gene, "b", cell(row, "SYMBOL"));
-  add(gene, "small", cell(row, "TRANSCRIPT"));
-  if (cell(row, "BIOTYPE") !== "protein_coding") add(gene, "small", cell(row, "BIOTYPE"));
-
   const variant = add(line, "td", "", "variant");
-  addName(variant, "b", cell(row, "HGVS_C"));
+  add(variant, "b", cell(row, "SYMBOL"));
+  addName(variant, "div", cell(row, "HGVS_C"));
+  add(variant, "small", cell(row, "TRANSCRIPT"));
+  if (cell(row, "BIOTYPE") !== "protein_coding") add(variant, "small", cell(row, "BIOTYPE"));
   for (const name of [...row.variants, cell(row, "ID") ?? ""]) addName(variant, "small", name);
 
   const prediction = add(line, "td", "", "prediction");
@@ -64,11 +62,12 @@ function addRow(body, row) {
   if (cell(row, "EVENT") !== "none") {
     for (const name of ["HGVS_R", "HGVS_P"]) addName(prediction, "small", cell(row, name) ?? "");
   }
-  if (data.second && row.second[1] !== row.sentence) add(prediction, "small", `${data.second}: ${row.second[1]}`);
+  if (data.second && row.second[1] !== row.sentence) add(prediction, "small", `Second model: ${row.second[1]}`);
   for (const note of row.notes) add(prediction, "div", note, "note");
 
-  if (data.samples.length) addCalls(add(line, "td", "", "genotypes"), row.calls);
-  add(line, "td", row.filter, hasPassed(row) ? "" : "failed");
+  const call = add(line, "td");
+  addCalls(add(call, "div", "", "genotypes"), row.calls);
+  if (row.filter !== ".") add(call, "div", row.filter, hasPassed(row) ? "filter" : "filter failed");
   add(line, "td").append(drawFigure(row.figure, row.sentence));
 }
 
@@ -118,9 +117,9 @@ function refresh() {
   byId("unknown").hidden = !unknown.length;
   byId("unknown").textContent = `Not in the annotation, so nothing can be found in them: ${unknown.join(", ")}`;
   byId("count").textContent = `${chosen.length.toLocaleString("en")} of ${data.rows.length.toLocaleString("en")} rows`;
-  for (const header of document.querySelectorAll("th[data-sort]")) {
+  for (const header of document.querySelectorAll("[data-sort]")) {
     const descends = HIGHEST_FIRST.includes(order.key) === order.direction > 0;
-    header.ariaSort = header.dataset.sort !== order.key ? "none" : descends ? "descending" : "ascending";
+    header.dataset.order = header.dataset.sort !== order.key ? "none" : descends ? "descending" : "ascending";
   }
   byId("shortlist").tBodies[0].replaceChildren();
   showMore();
@@ -161,7 +160,7 @@ byId("filters").addEventListener("input", refresh);
 byId("filters").addEventListener("submit", (event) => event.preventDefault());
 byId("more").addEventListener("click", showMore);
 byId("export").addEventListener("click", exportRows);
-for (const header of document.querySelectorAll("th[data-sort]")) {
+for (const header of document.querySelectorAll("[data-sort]")) {
   header.addEventListener("click", () => {
     const key = header.dataset.sort;
     order = { key, direction: key === order.key ? -order.direction : 1 };

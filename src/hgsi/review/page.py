@@ -43,7 +43,7 @@ def write_page(
         "samples": shortlist.samples,
         "panels": panels,
         "symbols": sorted({gene.symbol for gene in scorer.genes}),
-        "second": second and second.model_name,
+        "second": second is not None,
     }
     # Being in no gene is what a reader expects, so it comes last.
     reasons = sorted(shortlist.reasons, key=lambda reason: reason is Reason.NO_GENE)

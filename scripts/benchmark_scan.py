@@ -1,38 +1,51 @@
-"""Speed, memory and false calls of `hgsi predict` on one chromosome.
+"""Speed and memory of `hgsi predict` on one chromosome.
 
-usage: python scripts/benchmark_scan.py GENOME ANNOTATION [--chromosome 20] [--long 250]
+usage: python scripts/benchmark_scan.py GENOME [--chromosome 20] [--long 250]
 
-The peer is five SpliceAI-10k networks in PyTorch: unpadded, channels-last, and in bfloat16 where
-that is faster. Their weights are random, which costs the same. They scan a piece of the
-chromosome, and their start-up is not counted.
+The peer is five SpliceAI-10k networks in plain PyTorch: unpadded, channels-last, a thread a core,
+and in bfloat16 where that is faster. Their weights are random, which costs the same. They scan a
+piece of the chromosome, and their start-up is not counted.
 """
 
 import argparse
 import tempfile
+import time
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
-from measuring import HGSI, cost
+from measuring import HGSI, Cost, cost
 
 from hgsi.genome.alphabet import UNKNOWN, Bases, decode
-from hgsi.genome.annotation import read_annotation
 from hgsi.genome.reference import Reference
+from hgsi.hardware import prepare_cpu
+from hgsi.inference.predictor import Predictor, Span
 from hgsi.models import build
 from hgsi.models.model import Model
 
-PEER_BASES = 384_000
+PEER_BASES = 192_000
 
 
-def write(path: Path, bases: Bases) -> Path:
-    path.write_text(f">sequence\n{decode(bases)}\n")
-    return path
+def scan(bases: Bases, *options: object) -> Cost:
+    with tempfile.TemporaryDirectory() as folder:
+        fasta = Path(folder, "in.fa")
+        fasta.write_text(f">sequence\n{decode(bases)}\n")
+        return cost(*HGSI, "predict", fasta, "-o", Path(folder, "out.bed"), *options)
+
+
+def peer_rate(bases: Bases) -> float:
+    prepare_cpu(None)
+    peer = Predictor([Model(build("spliceai", 2, {}), "site")] * 5)
+    peer.networks = [model.network for model in peer.models]  # without our Fourier layers
+    for size in (1, PEER_BASES):  # the first pass warms it up
+        began = time.perf_counter()
+        span = Span(np.resize(bases, size + 2 * peer.context), peer.context, peer.context + size)
+        list(peer.logits([span]))
+    return PEER_BASES / (time.perf_counter() - began)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("genome", type=Path)
-    parser.add_argument("annotation", type=Path)
     parser.add_argument("--chromosome", default="20")
     parser.add_argument("--long", type=int, default=250, help="Mb for the memory run; 0 skips it")
     arguments = parser.parse_args()
@@ -41,37 +54,15 @@ def main() -> None:
         bases = genome.fetch(name, 0, genome.lengths[name])
     known = bases[bases != UNKNOWN]
 
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = Path(scratch)
-
-        def scan(sequence: Bases, *options: object) -> tuple[float, float]:
-            fasta = write(folder / "in.fa", sequence)
-            return cost(*HGSI, "predict", fasta, "-o", folder / "out.bed", *options)
-
-        ours = scan(bases, "--threshold=0.1")
-        calls = pd.read_csv(folder / "out.bed", sep="\t", header=None, usecols=[1, 6]).to_numpy()
-        rate = 2 * len(known) / ours[0]
-        print(f"Chromosome {name}, both strands: {ours}; {rate / 1e6:.2f} Mb/s a strand")
-        print(f"10 kb: {scan(known[:10_000])}")
-
-        Model(build("spliceai", 2, {}), "site").save(folder / "peer")
-        peer = ["--strand=+", "--threshold=1", *[f"--model={folder / 'peer'}"] * 5]
-        seconds = scan(known[:PEER_BASES], *peer)[0] - scan(known[:1], *peer)[0]
-        peer_rate = PEER_BASES / seconds
-        print(f"SpliceAI-10k, five networks: {peer_rate / 1e6:.4f} Mb/s; {rate / peer_rate:.0f}x")
-        if arguments.long:
-            long = np.resize(known, arguments.long * 1_000_000)
-            print(f"{arguments.long} Mb, one strand: {scan(long, '--strand=+')}")
-
-    intergenic = bases != UNKNOWN
-    for transcript in read_annotation(arguments.annotation):
-        if transcript.chrom == name:
-            intergenic[transcript.start : transcript.end] = False
-    false = calls[intergenic[calls[:, 0].astype(int)], 1]
-    megabases = intergenic.sum() / 1e6
-    for threshold in (0.1, 0.2, 0.5, 0.8):
-        per_megabase = (false >= threshold).sum() / megabases
-        print(f"Calls at {threshold} in {megabases:.1f} intergenic Mb: {per_megabase:.1f} per Mb")
+    ours = scan(bases)
+    rate = 2 * len(known) / ours.seconds
+    print(f"Chromosome {name}, both strands: {ours}; {rate / 1e6:.2f} Mb/s a strand")
+    print(f"10 kb: {scan(known[:10_000])}")
+    theirs = peer_rate(known)
+    print(f"SpliceAI-10k, five networks: {theirs / 1e6:.4f} Mb/s; {rate / theirs:.0f}x")
+    if arguments.long:
+        long = np.resize(known, arguments.long * 1_000_000)
+        print(f"{arguments.long} Mb, one strand: {scan(long, '--strand=+')}")
 
 
 if __name__ == "__main__":

@@ -15,12 +15,12 @@ from hgsi.dataset.example import CODON, REGION_SHIFT
 from hgsi.dataset.pairs import Pair, read_pairs
 from hgsi.dataset.shards import Dataset, write_dataset
 from hgsi.dataset.splits import Split, paper_split, unseen_split
-from hgsi.dataset.windows import sliding_windows, stack
 from hgsi.evaluation.statistics import count
 from hgsi.genome.alphabet import decode, encode
 from hgsi.genome.annotation import read_annotation
 from hgsi.genome.transcript import group_by_gene
 from hgsi.models.tokeniser import token_slots, tokenise
+from hgsi.models.windows import sliding_windows, stack
 
 PAPERS_SEQUENCE = "ATGTCTGCTGCAAATCCTGAG"
 

@@ -13,13 +13,13 @@ from safetensors.torch import load_file, save_file
 
 import hgsi
 from hgsi import HgsiError, hardware
-from hgsi.dataset.windows import stack
 from hgsi.genome.alphabet import encode
 from hgsi.inference.predictor import Predictor, Span
 from hgsi.models import BACKBONES, build, default_settings
 from hgsi.models.candidates import NO_SITE
 from hgsi.models.model import Model
 from hgsi.models.spliceai import log_odds
+from hgsi.models.windows import stack
 from hgsi.training.settings import resolve
 
 NETWORKS = [*BACKBONES, "readers"]

@@ -57,8 +57,8 @@ def write_trio(gene, samples=SAMPLES, first_id="donor"):
         position, *alleles = gene.variant(place, place + 1, alt)
         cells = [1, position, name, *alleles, ".", status, ".", "GT", *calls.split()]
         lines.append("\t".join(map(str, cells)))
-    lines.append("1\t5\toutside\t{}\tG\t.\t.\t.\tGT\t0|1\t0|0\t0|0".format(gene.world.at(5)))
-    lines.append("1\t800\tlarge\t{}\t<DEL>\t.\t.\t.\tGT\t0|1\t0|0\t0|0".format(gene.world.at(800)))
+    lines.append(f"1\t5\toutside\t{gene.world.at(5)}\tG\t.\t.\t.\tGT\t0|1\t0|0\t0|0")
+    lines.append(f"1\t800\tlarge\t{gene.world.at(800)}\t<DEL>\t.\t.\t.\tGT\t0|1\t0|0\t0|0")
     gene.world.source.write_text("\n".join(lines) + "\n")
     return gene.world.source
 
@@ -232,7 +232,7 @@ def test_stored_scores_spare_work_and_change_nothing(gene, tmp_path, monkeypatch
         "# Heart\nMYH7\n\nTNNT2\n",
         "\ufeffGene\r\nMYH7\r\nTNNT2\r\n",
         'MYH7, "TNNT2"',
-        "Entity Name\tEntity type\tGene Symbol\nMYH7\tgene\tMYH7\nISCA-1\tregion\t\nT\tgene\tTNNT2\n",
+        "Entity Name\tType\tGene Symbol\nMYH7\tgene\tMYH7\nISCA-1\tregion\t\nT\tgene\tTNNT2\n",
         'Notes;Symbol\n"a; b";MYH7\n;TNNT2\n',
     ],
 )

@@ -2,11 +2,15 @@
 
 import gzip
 import importlib
+import shutil
 import sys
 
 import pytest
-from helpers import EXAMPLE, ROOT, read_sequences, succeed
+from Bio.Seq import Seq
+from helpers import EXAMPLE, ROOT, TINY, read_sequences, succeed
 from variants_support import WEAK_DONOR, CodingGene, use_toy_model
+
+from hgsi.genome.annotation import read_annotation
 
 SCRIPTS = sorted(path.stem for path in (ROOT / "scripts").glob("*.py"))
 
@@ -93,3 +97,82 @@ def test_measure_events(script, tmp_path, monkeypatch, capsys):
     script("measure_events", tmp_path / "seen.tsv", *files).measure(standalone_mode=False)
     output = capsys.readouterr().out
     assert "| All | 0.50 (2) | 1.00 (1) |" in output and "Events add" in output
+
+
+def test_benchmark_scan(script, genes, capsys):
+    script("benchmark_scan", genes[0], "--chromosome=1", "--long=0", PEER_BASES=100).main()
+    assert "five networks" in capsys.readouterr().out
+
+
+def test_benchmark_learning(script, sites, capsys):
+    script("benchmark_learning", *sites, "--minutes=0.002", SPLICEAI=TINY["spliceai"]).main()
+    assert table_rows(capsys)[:2] == ["SpliceAI-10k", "Horizon"]
+
+
+def test_benchmark_review(script, capsys):
+    if not shutil.which("chromium"):
+        pytest.skip("chromium is not on the PATH")
+    files = ["-R", EXAMPLE / "genome.fa.gz", "-A", EXAMPLE / "annotation.gtf.gz"]
+    script("benchmark_review", "-I", EXAMPLE / "variants.vcf", *files, "--threshold=0").main()
+    assert "5 of 5 rows" in capsys.readouterr().out
+
+
+def test_benchmark_variants(script, genes, tmp_path, monkeypatch, capsys):
+    """In this process, and with the shipped model standing in for SpliceAI and its command."""
+    module = script("benchmark_variants")
+
+    def run(bench, command):
+        source = command[-2:] if command[0] == shutil.which("true") else command[7:]
+        succeed("variants", *source, *bench.files, "-O", tmp_path / "out.vcf")
+        pairs = (tmp_path / "out.vcf").read_text().count("HGSI_MAX=")
+        return module.Run(pairs, pairs + 1, 0)
+
+    monkeypatch.setattr(module.Bench, "run", run)
+    sizes = ["--spliceai-variants=3", "--shipped-variants=3", "--exon-bases=2", "--records=50"]
+    files = ["-R", genes[0], "-A", genes[1], "--peer", shutil.which("true"), "--contig=1"]
+    module.benchmark([*map(str, files), *sizes, "--peer-variants=2"], standalone_mode=False)
+    assert table_rows(capsys).count("hgsi, shipped model") == 6
+
+
+def test_measure_model(script, genes, tmp_path, capsys):
+    contigs = read_sequences(genes[0])
+    shutil.copy(genes[0], tmp_path / "GRCh37.fa")
+    for name in ("annotation.gtf.gz", "canonical.tsv"):
+        shutil.copy(genes[1], tmp_path / name)
+    donors = [int(each.donors[0]) for each in read_annotation(genes[1]) if each.chrom == "1"]
+    rows = []
+    for at, label in ((donors[0] - 1, 1), (donors[0] + 1, 1), (250, 0), (260, 0)):
+        ref = contigs["1"][at]
+        rows.append(f"mine\t1\t{at + 1}\t{ref}\t{'T' if ref == 'A' else 'A'}\t{label}\t0.5\n")
+    header = "set\tchrom\tpos\tref\talt\tlabel\tspliceai\n"
+    (tmp_path / "measured-variants.tsv.gz").write_bytes(
+        gzip.compress("".join([header, *rows]).encode())
+    )
+    options = ["--chromosomes=1,2,3", "--between=1", "--variants=5", "--teacher=human"]
+    script("measure_model").measure([str(tmp_path), *options], standalone_mode=False)
+    output = capsys.readouterr().out
+    assert (
+        "| Stop gains | 5 |" in output and "| mine | SpliceAI, published | 4, 2 | 0.500" in output
+    )
+    assert "teachers' mean by 0.000" in output
+
+
+def test_chain_introns(script, tmp_path):
+    """A real gene's introns, shuffled and with their flanks, give back its inner exons."""
+    letters = read_sequences(EXAMPLE / "genome.fa.gz")["20_33146346"]
+    transcripts = read_annotation(EXAMPLE / "annotation.gtf.gz")
+    gene = max((t for t in transcripts if t.symbol == "ACSS2"), key=lambda t: len(t.cds))
+    rows = [
+        f"ACSS2\t20\t{letters[a - 200 : a]}\t{letters[a:b]}\t{letters[b : b + 200]}\n"
+        for a, b in gene.introns[::-1]
+    ]
+    (tmp_path / "in.tsv").write_text("gene\tchrom\tleft\tintron\tright\n" + "".join(rows))
+    files = [tmp_path / "out.fa", tmp_path / "out.gtf"]
+    script("chain_introns", tmp_path / "in.tsv", *files).main()
+    (chain,), made = read_annotation(files[1]), read_sequences(files[0])["20"]
+    assert [made[a:b] for a, b in chain.exons[1:-1]] == [letters[a:b] for a, b in gene.exons[1:-1]]
+    protein, real = (
+        Seq("".join(text[a:b] for a, b in each.cds)).translate()
+        for text, each in ((made, chain), (letters, gene))
+    )
+    assert len(protein) > 500 and protein in real

@@ -10,6 +10,7 @@ import sys
 import time
 import tomllib
 import zipfile
+from dataclasses import asdict
 
 import pandas as pd
 import pytest
@@ -17,7 +18,9 @@ import yaml
 from helpers import EXAMPLE, ROOT, TINY, succeed, tiny_esm
 
 from hgsi import HgsiError
+from hgsi.bundle import SHIPPED_MODEL
 from hgsi.models.model import Model
+from hgsi.training.settings import resolve
 from hgsi.workflow.config import check_config
 
 WORKFLOW = [sys.executable, "-m", "hgsi", "workflow"]
@@ -280,3 +283,31 @@ def test_the_conda_environment_has_the_pinned_dependencies():
     needed = {name(each) for each in project["dependencies"] if "snakemake" not in each}
     assert set(map(name, pins)) == needed
     assert set(pins) <= set((ROOT / "envs/constraints.txt").read_text().splitlines())
+
+
+def test_teachers_add_lessons_as_parallel_jobs(genes, tmp_path):
+    student = TINY["horizon"] | {"reader": 8, "epochs": 0.1, "window": 768}
+    config = {
+        "genome": str(genes[0]),
+        "annotation": str(genes[1]),
+        "threads": 1,
+        "junction": {"backbones": []},
+        "distil": {"teachers": ["human"], "copies": 1, "parts": 1},
+        "site": {"backbones": ["horizon"], "settings": {"horizon": student}},
+    }
+    model = "results/site/unseen/models/horizon.safetensors"
+    workflow(tmp_path, config, model)
+    kinds = [kind for kind, *_ in Model.load(tmp_path / model).provenance["lessons"]]
+    assert kinds == ["genes", "opposite", "between", "mutated"]
+    config["distil"]["copies"] = 3
+    assert planned(tmp_path, config, model) == {"lesson": 2, "train": 1, "total": 3}
+
+
+def test_the_shipped_model_was_made_by_its_config():
+    config = yaml.safe_load((ROOT / "config/human-model.yaml").read_text())
+    model = Model.load(SHIPPED_MODEL)
+    training, sizes = resolve("horizon", config["site"]["settings"]["horizon"])
+    assert model.provenance["training"] == asdict(training)
+    assert model.network.settings.items() >= sizes.items()
+    assert len(model.provenance["lessons"]) == 3 + config["distil"]["copies"]
+    assert model.provenance["split"]["held_out"].startswith("chromosomes 3, 5, 7, 9 (test)")

@@ -11,8 +11,6 @@ from hgsi.genome.alphabet import Bases, reverse_complement
 
 Labels = NDArray[np.uint8]
 
-CHANNELS = {"junction": ("junction",), "site": ("acceptor", "donor")}
-
 # Bits 0 and 1 are the task's channels, bits 2 and 3 the same for the opposite strand,
 # and bits 4 to 6 the kind of region.
 SITES = 0b11

@@ -9,12 +9,13 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hgsi.dataset.example import CHANNELS, SITES, Example
-from hgsi.dataset.pools import pools
+from hgsi.dataset.example import SITES, Example
 from hgsi.errors import HgsiError
 from hgsi.files import atomic, expecting, read_json, sync
 from hgsi.formats import dataset_files
+from hgsi.pools import pools
 from hgsi.provenance import made_from
+from hgsi.tasks import CHANNELS
 
 FORMAT_VERSION = 1
 SHARD_BASES = 1 << 26

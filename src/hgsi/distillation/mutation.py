@@ -109,9 +109,7 @@ def _substitute(bases: Bases, labels: NDArray[np.uint8], rng: np.random.Generato
     """Anywhere, and more often in sites, whose weakening is what wakes cryptic ones."""
     lowest, highest = np.log(RATES)
     rates = np.exp(rng.uniform(lowest, highest, size=len(bases) // RATE_STRETCH + 1))
-    changed = (
-        rng.random(len(bases)) < np.repeat(rates, RATE_STRETCH)[: len(bases)]
-    )
+    changed = rng.random(len(bases)) < np.repeat(rates, RATE_STRETCH)[: len(bases)]
     for channel, motif in enumerate(MOTIFS):
         sites = np.flatnonzero(labels & (1 << channel))
         weakened = sites[rng.random(len(sites)) < WEAKENED]

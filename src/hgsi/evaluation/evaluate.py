@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from hgsi.dataset import overlap
-from hgsi.dataset.example import CHANNELS, site_labels
+from hgsi.dataset.example import site_labels
 from hgsi.dataset.exposure import have_been_seen
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Split, gene_numbers
@@ -16,6 +16,7 @@ from hgsi.evaluation.metrics import Measured, Tally
 from hgsi.inference.predictor import Predictor, Span
 from hgsi.models.model import Model
 from hgsi.provenance import versions
+from hgsi.tasks import CHANNELS
 from hgsi.training.calibration import Labelled, labelled_scores
 
 FORMAT_VERSION = 1

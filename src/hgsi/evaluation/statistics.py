@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from hgsi.dataset.pools import pools
 from hgsi.dataset.shards import Dataset
-from hgsi.dataset.tokens import K, token_count
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import LETTERS, UNKNOWN, A, G, T
+from hgsi.genome.vocabulary import K, token_count
+from hgsi.pools import pools
 
 Counts = NDArray[np.int64]
 

@@ -13,14 +13,14 @@ import torch
 from numpy.typing import NDArray
 
 from hgsi.dataset.example import Example
-from hgsi.dataset.pools import pools
-from hgsi.dataset.windows import Window, batches_by_length, common_margin, stack
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import UNKNOWN, Bases
 from hgsi.hardware import CPU, has_fast_bfloat16, precision, prepare_cpu
 from hgsi.models import Backbone
 from hgsi.models.model import Model
 from hgsi.models.spliceai import SpliceAI
+from hgsi.models.windows import Window, batches_by_length, common_margin, stack
+from hgsi.pools import pools
 
 Scores = NDArray[np.float32]
 """[bases, channels]"""
@@ -87,7 +87,8 @@ class Predictor:
             yield sigmoid(logits).mean(0)
 
     @cached_property
-    def _networks(self) -> list[Backbone]:
+    def networks(self) -> list[Backbone]:
+        """The models' networks, in the form that runs fastest here."""
         networks = [model.network for model in self.models]
         if self.device.type != "cpu" or (self.mixed and has_fast_bfloat16(self.device)):
             return networks
@@ -95,7 +96,7 @@ class Predictor:
 
     def _submit(self, pool: list[Span], executor: ThreadPoolExecutor) -> Iterator[Job]:
         for member, model in enumerate(self.models):
-            forward = partial(self._forward, model, self._networks[member], pool)
+            forward = partial(self._forward, model, self.networks[member], pool)
             windows = [
                 (place, window)
                 for place, (bases, start, end) in enumerate(pool)

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 import polars as pl
 
-from hgsi.dataset.example import CHANNELS
 from hgsi.errors import HgsiError
 from hgsi.files import is_stream, open_output
 from hgsi.genome.alphabet import A, C, G, T, reverse_complement
 from hgsi.genome.bigwig import open_bigwig
 from hgsi.inference.scan import MARGIN, Chunk
+from hgsi.tasks import CHANNELS
 
 Writer = Callable[[Chunk], object]
 

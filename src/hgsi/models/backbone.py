@@ -5,10 +5,10 @@ from typing import Any, ClassVar
 import torch
 from torch import Tensor, nn
 
-from hgsi.dataset.tokens import K
-from hgsi.dataset.windows import Window, sliding_windows, tiled_windows
 from hgsi.errors import HgsiError
+from hgsi.genome.vocabulary import K
 from hgsi.models.tokeniser import token_slots, tokenise
+from hgsi.models.windows import Window, sliding_windows, tiled_windows
 
 PRIOR_LOGIT = -5.5  # starting near the share of bases that are sites saves the first epochs
 

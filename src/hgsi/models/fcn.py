@@ -4,7 +4,7 @@ from typing import Any, ClassVar
 
 from torch import Tensor, nn
 
-from hgsi.dataset.tokens import VOCABULARY
+from hgsi.genome.vocabulary import VOCABULARY
 from hgsi.models.backbone import TokenBackbone
 from hgsi.models.residual import ResidualNetwork
 from hgsi.models.spliceai import GROUPS

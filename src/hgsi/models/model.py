@@ -14,10 +14,10 @@ from safetensors.torch import save_file
 from torch import Tensor
 
 from hgsi.bundle import SHIPPED_MODEL
-from hgsi.dataset.example import CHANNELS
 from hgsi.errors import HgsiError
 from hgsi.files import atomic
 from hgsi.models import Backbone, build
+from hgsi.tasks import CHANNELS
 
 FORMAT_VERSION = 2
 SEEN = "hgsi.seen"  # the one tensor that is no weight

@@ -5,7 +5,7 @@ from typing import ClassVar
 import torch
 from torch import Tensor, nn
 
-from hgsi.dataset.tokens import VOCABULARY
+from hgsi.genome.vocabulary import VOCABULARY
 from hgsi.models.backbone import TokenBackbone
 
 

@@ -6,7 +6,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import weight_norm
 
-from hgsi.dataset.tokens import VOCABULARY
+from hgsi.genome.vocabulary import VOCABULARY
 from hgsi.models.backbone import TokenBackbone
 from hgsi.models.layers import Convolution
 

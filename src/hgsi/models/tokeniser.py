@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from hgsi.dataset.tokens import FIRST_KMER, FIRST_SINGLE, PAD, UNK, K
 from hgsi.genome.alphabet import UNKNOWN
+from hgsi.genome.vocabulary import FIRST_KMER, FIRST_SINGLE, PAD, UNK, K
 
 
 def token_slots(lengths: Tensor, width: int) -> Tensor:

@@ -5,9 +5,9 @@ from typing import Any, ClassVar
 
 from torch import Tensor
 
-from hgsi.dataset.tokens import MASK, PAD, VOCABULARY
 from hgsi.errors import HgsiError
 from hgsi.files import atomic
+from hgsi.genome.vocabulary import MASK, PAD, VOCABULARY
 from hgsi.models.backbone import TokenBackbone
 from hgsi.models.layers import real_positions
 

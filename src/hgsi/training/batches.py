@@ -11,9 +11,9 @@ from torch import Tensor
 from hgsi.dataset.example import SITES, Labels, Piece, opposite_strand
 from hgsi.dataset.shards import Dataset
 from hgsi.dataset.splits import Numbers
-from hgsi.dataset.windows import Window, batches_by_length, common_margin, stack
 from hgsi.genome.alphabet import UNKNOWN, Bases
 from hgsi.models import Backbone
+from hgsi.models.windows import Window, batches_by_length, common_margin, stack
 from hgsi.training.settings import Training
 
 # Windows are sorted by length in pools of this many batches: enough to leave little padding,

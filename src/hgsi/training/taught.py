@@ -7,12 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from hgsi.dataset.example import CODON, OUTSIDE, REGION_SHIFT, SITES, Labels, site_labels
-from hgsi.dataset.windows import Window
 from hgsi.distillation.lessons import LOGIT_OF_CODE, Codes, Lesson, to_codes
 from hgsi.distillation.planting import plant
 from hgsi.errors import HgsiError
 from hgsi.genome.alphabet import UNKNOWN
 from hgsi.models import Backbone
+from hgsi.models.windows import Window
 from hgsi.training.batches import CUT_SHARE, Row, lost_end
 from hgsi.training.loss import TEMPERATURE
 from hgsi.training.settings import Training

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
 CLEAR = 0.2  # a smaller change is a weak signal
+FAINT_SUPPORT = 0.15  # so is a new site with less
 
 
 @dataclass(eq=False, repr=False)
@@ -91,7 +92,11 @@ class Prediction:
         if not self.events and change >= CLEAR:
             # Another isoform's site, say, or half of a pseudoexon.
             return f"{describe(self.event)} Yet a site that it lacks changes by {change:.2f}."
-        return describe(self.event, self.event.exons is not self.mutant.exons and change < CLEAR)
+        event = self.event
+        # The largest change may be at a site that has no part in the event.
+        is_faint = event.place is not None and event.support < FAINT_SUPPORT
+        is_weak = event.exons is not self.mutant.exons and (change < CLEAR or is_faint)
+        return describe(event, is_weak)
 
     def sites(self, least: float = 0.01) -> "pd.DataFrame":
         """The tracks as a table: a row for each acceptor and donor, those in insertions too.

@@ -12,11 +12,11 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from hgsi.dataset.pools import pools
 from hgsi.genome.alphabet import Bases
 from hgsi.inference.predictor import Predictor, Scores, worker_threads
 from hgsi.models.horizon import TOKEN, Horizon
 from hgsi.models.model import Model
+from hgsi.pools import pools
 from hgsi.variants.engines.edits import Edit, Probabilities, Stretch
 
 FAR_BATCHES = 2  # a base costs the coarsest level so little that it takes this many batches

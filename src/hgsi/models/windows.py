@@ -7,7 +7,7 @@ from typing import NamedTuple, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from hgsi.dataset.tokens import token_count, token_start
+from hgsi.genome.vocabulary import token_count, token_start
 
 Value = TypeVar("Value", bound=np.generic)
 

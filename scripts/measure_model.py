@@ -168,7 +168,9 @@ def measure(
         if "coding" in parts:
             print(coding_variants(isoforms, count, scoring, seed))
         if "measured" in parts and not validation:
-            print(measured_variants(folder / "measured-variants.tsv.gz", scoring, chosen, seed))
+            print(
+                measured_variants(folder / "measured-variants.tsv.gz", gtf, scoring, chosen, seed)
+            )
 
 
 if __name__ == "__main__":

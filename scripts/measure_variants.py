@@ -1,5 +1,6 @@
 """The model card's tables of variants. Scores are those that `hgsi variants` prints."""
 
+import re
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -19,6 +20,7 @@ THRESHOLDS = (0.1, 0.2, 0.5, 0.8)
 RESAMPLES = 200
 CLEARANCE = 10  # bases between a mid-exon variant and every site
 VCF_HEADER = "##fileformat=VCFv4.2\n#CHROM\tPOS\tID\tREF\tALT\tQUAL\tFILTER\tINFO\n"
+HIGHEST = re.compile(r"_MAX=([\d.]*\d)")
 
 Variant = tuple[str, int, str, str]
 
@@ -32,18 +34,29 @@ def read_table(path: Path) -> pl.DataFrame:
 
 
 def with_scores(variants: pl.DataFrame, arguments: list[str]) -> pl.DataFrame:
-    """Adds each variant's highest score in any gene, or null if it has none."""
+    """Adds the highest `score` in any gene, or null if there is none, and `is_nonsense`."""
     variants = variants.with_columns(id=pl.int_range(pl.len()).cast(pl.String))
     with tempfile.TemporaryDirectory() as folder:
         source, table = Path(folder, "in.vcf"), Path(folder, "scores.tsv")
         rows = variants.select("chrom", "pos", "id", "ref", "alt").iter_rows()
         lines = ("\t".join(map(str, row)) + "\t.\t.\t.\n" for row in rows)
         source.write_text(VCF_HEADER + "".join(lines))
-        files = [f"--input={source}", f"--output={folder}/out.vcf", f"--table={table}"]
+        files = [
+            f"--input={source}",
+            f"--output={folder}/out.vcf",
+            f"--table={table}",
+            "--no-events",
+        ]
         if status := main(["variants", *files, *arguments]):
             raise SystemExit(status)
-        scores = read_table(table).group_by("id")
-    highest = scores.agg(score=pl.col("ds_max").cast(pl.Float64, strict=False).max())
+        written = (line.split("\t") for line in Path(folder, "out.vcf").read_text().splitlines())
+        # Rounding the table's four decimals again would not always give the VCF's two.
+        found = [(cells[2], HIGHEST.search(cells[7])) for cells in written if cells[0][0] != "#"]
+        effects = read_table(table).group_by("id")
+    scores = [(name, match and float(match[1])) for name, match in found]
+    highest = pl.DataFrame(scores, {"id": pl.String, "score": pl.Float64}, orient="row").join(
+        effects.agg(is_nonsense=(pl.col("coding_effect") == "stop_gained").any()), on="id"
+    )
     return variants.join(highest, on="id", how="left", maintain_order="left")
 
 
@@ -114,17 +127,24 @@ def accuracy(labels: np.ndarray, scores: np.ndarray, seed: int) -> list[str]:
     return cells
 
 
-def measured_variants(path: Path, arguments: list[str], unseen: list[str], seed: int) -> str:
+def measured_variants(
+    path: Path, gtf: Path, arguments: list[str], unseen: list[str], seed: int
+) -> str:
     """The table at `path` has the columns set, chrom, pos, ref, alt, label and spliceai."""
     variants = with_scores(read_table(path), arguments)
+    # SpliceAI's table has no CDS, so only the GTF can tell a stop codon.
+    effects = with_scores(read_table(path), [*arguments, f"--annotation={gtf}", "--distance=0"])
     unscored = variants["score"].null_count()
     variants = variants.with_columns(
         pl.col("score").fill_null(0), pl.col("spliceai").cast(pl.Float64), pl.col("label") == "1"
     )
+    groups = variants.partition_by("set", as_dict=True)
+    nonsense = variants.filter(effects["is_nonsense"]).partition_by("set", as_dict=True)
+    groups |= {(f"{name}, nonsense only",): group for (name,), group in nonsense.items()}
     rows = []
-    for (name,), group in variants.group_by("set", maintain_order=True):
+    for (name,), group in groups.items():
         methods = {
-            "Shipped model": (group, "score"),
+            "hgsi": (group, "score"),
             "The same, test chromosomes": (group.filter(pl.col("chrom").is_in(unseen)), "score"),
             "SpliceAI, published": (group.drop_nulls("spliceai"), "spliceai"),
         }

@@ -32,12 +32,12 @@ site:
       far_layers: 4
       joined_layers: 2
       window: 3072
-      epochs: 8.5
+      epochs: 7.5
       batch_size: 32
       micro_batch: 24576
       learning_rate: 0.0025
       warmup_steps: 200
-      decay_share: 0.6
+      decay_share: 0.7
       weight_decay: 0.025
       site_share: 0.8
       steadiness: 10

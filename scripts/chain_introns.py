@@ -5,6 +5,7 @@ usage: python scripts/chain_introns.py introns.tsv.gz OUT.fa OUT.gtf
 The table has the columns gene, chrom, left, intron and right: an intron on its sense strand, and
 200 genomic bases on each side. "/.../" marks a cut middle. Two introns whose flanks overlap enclose
 a whole exon, and a chain of them becomes a transcript. Its CDS is its longest open reading frame.
+An intron shorter than a flank can be passed over, and then stays inside an exon, unlabelled.
 Each contig bears the name of its genes' chromosome, so that splits hold out the right ones.
 """
 

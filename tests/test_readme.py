@@ -42,7 +42,7 @@ def test_the_readmes_commands(tmp_path):
     assert pd.read_csv(results / "site/unseen/table.tsv", sep="\t")["top_k"][0] > 0.5
     assert "373396\t373397\tdonor" in (tmp_path / "sites.bed").read_text()
     scores = dict(
-        re.findall(r"\t\d+\t(\S+)\t.*HGSI_MAX=(.*)", (tmp_path / "scored.vcf").read_text())
+        re.findall(r"\t\d+\t(\S+)\t.*HGSI_MAX=([\d.]+)", (tmp_path / "scored.vcf").read_text())
     )
     assert float(scores["donor_deleted"]) > 0.8 > 0.1 > float(scores["deep_intronic"])
     assert "c.1029+5G\\u003eA" in (results / "variants/trio.html").read_text()

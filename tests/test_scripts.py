@@ -5,6 +5,7 @@ import importlib
 import shutil
 import sys
 
+import numpy as np
 import pytest
 from Bio.Seq import Seq
 from helpers import EXAMPLE, ROOT, TINY, read_sequences, succeed
@@ -158,12 +159,20 @@ def test_measure_model(script, genes, tmp_path, capsys):
 
 
 def test_chain_introns(script, tmp_path):
-    """A real gene's introns, shuffled and with their flanks, give back its inner exons."""
-    letters = read_sequences(EXAMPLE / "genome.fa.gz")["20_33146346"]
+    """A real gene's introns, in reverse order and with their flanks, give back its inner exons."""
     transcripts = read_annotation(EXAMPLE / "annotation.gtf.gz")
-    gene = max((t for t in transcripts if t.symbol == "ACSS2"), key=lambda t: len(t.cds))
+    fitting = [
+        each
+        for each in transcripts
+        if each.strand == "+"
+        and not each.partial
+        and np.diff(each.introns).min(initial=999) >= 200
+        and np.diff(each.exons[1:-1]).max(initial=0) <= 380
+    ]
+    gene = max(fitting, key=lambda each: len(each.cds))
+    letters = read_sequences(EXAMPLE / "genome.fa.gz")[gene.chrom]
     rows = [
-        f"ACSS2\t20\t{letters[a - 200 : a]}\t{letters[a:b]}\t{letters[b : b + 200]}\n"
+        f"GENE\t20\t{letters[a - 200 : a]}\t{letters[a:b]}\t{letters[b : b + 200]}\n"
         for a, b in gene.introns[::-1]
     ]
     (tmp_path / "in.tsv").write_text("gene\tchrom\tleft\tintron\tright\n" + "".join(rows))

@@ -45,7 +45,7 @@ def test_the_readmes_commands(tmp_path):
         re.findall(r"\t\d+\t(\S+)\t.*HGSI_MAX=([\d.]+)", (tmp_path / "scored.vcf").read_text())
     )
     assert float(scores["donor_deleted"]) > 0.8 > 0.1 > float(scores["deep_intronic"])
-    assert "c.1029+5G\\u003eA" in (results / "variants/trio.html").read_text()
+    assert "c.931C\\u003eG" in (results / "variants/trio.html").read_text()
     assert (tmp_path / "explain.png").read_bytes().startswith(b"\x89PNG")
 
 
